@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,15 +11,20 @@ from timing import VIBDOC, process_cost
 
 from vibdoc.machine.bearings import from_catalogue
 from vibdoc.recordings.manifest import write_manifest
-from vibdoc.simulation.bearing import Scenario, simulate
+from vibdoc.simulation.machines import plain_machine
+from vibdoc.simulation.scene import Collector
 
-BASE = Scenario(from_catalogue("6205"), 1797, 12_000, 10, machine_seed=5)
 FLAGS = ["--rpm", "1797", "--bearing", "6205"]
+
+
+def samples_of(seed: int, collector: Collector, *, faulty: bool) -> np.ndarray:
+    machine = plain_machine(from_catalogue("6205"), 1797, seed)
+    return machine.record([machine.defect("outer_race")] if faulty else [], collector=collector).samples
 
 
 def batches(folder: Path) -> None:
     for n in range(20):
-        np.save(folder / f"{n}.npy", simulate(replace(BASE, faults=("outer_race",) * (n % 2), machine_seed=n)).samples)
+        np.save(folder / f"{n}.npy", samples_of(n, Collector(12_000, 10), faulty=n % 2 == 1))
     for rows, workers in ((1000, 1), (1000, 2), (5000, 2)):
         manifest = write_manifest(folder, [{"file": f"{n % 20}.npy", "asset": n} for n in range(rows)])
         out = folder / f"out-{rows}-{workers}"
@@ -34,8 +38,8 @@ def batches(folder: Path) -> None:
 
 
 def long_recordings(folder: Path) -> None:
-    minute = replace(BASE, rate_hz=51_200, duration_s=60)
-    healthy, faulty = simulate(minute).samples, simulate(replace(minute, faults=("outer_race",))).samples
+    minute = Collector(51_200, 60)
+    healthy, faulty = samples_of(5, minute, faulty=False), samples_of(5, minute, faulty=True)
     for minutes in (6, 60):
         with soundfile.SoundFile(path := folder / "long.wav", "w", 51_200, 1, "FLOAT") as file:
             for number in range(minutes):

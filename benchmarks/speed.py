@@ -20,7 +20,8 @@ from vibdoc.recordings.manifest import read_manifest, write_manifest
 from vibdoc.recordings.measurement import measure
 from vibdoc.recordings.recording import Recording
 from vibdoc.recordings.settings import Settings
-from vibdoc.simulation.bearing import Scenario, simulate
+from vibdoc.simulation.machines import plain_machine
+from vibdoc.simulation.scene import Collector
 
 RATE_HZ, RPM, BEARING = 12_000, 1797, from_catalogue("6205")
 FAULTS = [("inner_race",), (), ("outer_race",), ("ball",)]
@@ -31,9 +32,8 @@ PEER_RECORDS = 24
 
 def simulated(length: int) -> Iterator[Recording]:
     for seed in range(MOST):
-        yield simulate(
-            Scenario(BEARING, RPM, RATE_HZ, length / RATE_HZ, FAULTS[seed % 4], machine_seed=seed, seed=seed)
-        )
+        machine = plain_machine(BEARING, RPM, seed)
+        yield machine.record(map(machine.defect, FAULTS[seed % 4]), collector=Collector(RATE_HZ, length / RATE_HZ))
 
 
 def cut_from(manifest: Path, length: int) -> Iterator[Recording]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from bearing_signals import Scenario, simulate
 
 from vibdoc.machine.bearings import from_catalogue
-from vibdoc.simulation.bearing import Scenario, simulate
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared/data"

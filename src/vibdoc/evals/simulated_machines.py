@@ -10,10 +10,10 @@ from vibdoc.core.labels import Condition
 from vibdoc.diagnosis.diagnose import diagnose
 from vibdoc.diagnosis.weights import in_use, using
 from vibdoc.evals.outcome import Outcome, rate
-from vibdoc.simulation.bearing import random_bearing
 from vibdoc.simulation.machines import machine_for, random_case
 from vibdoc.simulation.parts import coloured_noise
 from vibdoc.simulation.signatures import SIGNATURES
+from vibdoc.simulation.trains import random_bearing
 
 NOISE_TRIALS = 200
 TRIALS_OF_A_KIND = 20

@@ -8,7 +8,7 @@ import numpy as np
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.machine.bearings import Bearing
-from vibdoc.machine.components import Machine, Sensor
+from vibdoc.machine.components import Machine, MountedBearing, Sensor, Shaft
 from vibdoc.recordings.recording import Channel, Recording
 from vibdoc.simulation import parts
 from vibdoc.simulation.ageing import add_age
@@ -185,6 +185,14 @@ def machine_for(
         f"No such {train or 'machine'} with these sensors can have {' and '.join(faults)}. "
         "Choose another train or other sensors, or leave them open."
     )
+
+
+def plain_machine(bearing: Bearing, rpm: float, seed: int = 0) -> SimulatedMachine:
+    """Two coupled shafts and one sensor, of which a user would give only the speed and the bearing."""
+    driver, driven = Shaft("driver"), Shaft("driven")
+    bearings = MountedBearing("MDE", bearing, driver), MountedBearing("PDE", bearing, driven)
+    sensor = Sensor("acceleration", "MDE", "horizontal", bearing="MDE")
+    return SimulatedMachine(Machine(rpm=rpm, shafts=(driver, driven), bearings=bearings, sensors=(sensor,)), seed)
 
 
 def random_case(

@@ -7,7 +7,7 @@ from math import gcd
 
 import numpy as np
 
-from vibdoc.machine.bearings import Bearing, from_orders
+from vibdoc.machine.bearings import Bearing, from_geometry, from_orders
 from vibdoc.machine.components import (
     Gear,
     Machine,
@@ -20,7 +20,6 @@ from vibdoc.machine.components import (
     Shaft,
     Sleeve,
 )
-from vibdoc.simulation.bearing import random_bearing
 from vibdoc.simulation.parts import log_uniform
 from vibdoc.simulation.structure import AXES, housings_of
 
@@ -98,6 +97,13 @@ def _supply(rng: np.random.Generator, train: Train, rpm: float | None) -> tuple[
             if 0 < 1 - rpm * poles / (120 * mains_hz) < 2 * _SLIP[1]:
                 return mains_hz, poles, rpm
     return 50.0, 2 if rpm > 2200 else 4, None
+
+
+def random_bearing(rng: np.random.Generator) -> Bearing:
+    elements = int(np.rint(log_uniform(rng, 6.6, 24)))
+    ratio = min(rng.uniform(1.4, 2.3) / elements, 0.32)
+    angle = rng.choice([0, 0, 0, 15, 30])
+    return from_geometry("random", elements=elements, element_diameter=ratio, pitch_diameter=1, contact_angle_deg=angle)
 
 
 def _bearing(rng: np.random.Generator, place: str) -> Bearing:

@@ -14,7 +14,6 @@ from vibdoc.recordings.measurement import Measurement, measure
 from vibdoc.recordings.recording import Recording
 from vibdoc.recordings.settings import Settings
 from vibdoc.simulation.ageing import random_age
-from vibdoc.simulation.bearing import random_scenario, simulate
 from vibdoc.simulation.machines import Case, machine_for, random_case
 from vibdoc.simulation.parts import log_uniform
 from vibdoc.simulation.scene import Collector
@@ -28,7 +27,7 @@ from vibdoc.training.sightings import GRADES, Sighting, regained, sighted
 FAULTS = [label for label, each in SIGNATURES.items() if label != Condition.ABNORMAL and len(each.needs) < 2]
 MOST_SENSORS = 6
 # Shares of the examples.
-SOUND, LONE_BEARING, WITH_BASELINE, WITH_UNIT, ROUTE_COLLECTOR = 0.3, 0.1, 0.4, 0.75, 0.2
+SOUND, WITH_BASELINE, WITH_UNIT, ROUTE_COLLECTOR = 0.3, 0.4, 0.75, 0.2
 # Faults too faint to see are taught too, so that a probability says how often such a signal is a fault's.
 FAINTEST = -0.3
 _COMMON = (*LOCATED[:3], "unbalance", "misalignment", "looseness")
@@ -68,7 +67,8 @@ def _as_told(rng: np.random.Generator, case: Case) -> Machine:
     return Machine(bearings=tuple(flagged) if told < 0.85 else ())
 
 
-def _train(rng: np.random.Generator, seed: int) -> Truth:
+def simulated_truth(seed: int) -> Truth:
+    rng = np.random.default_rng([seed, 4])
     weights = np.array([3 if label in _COMMON else 1 for label in FAULTS])
     label = "healthy" if rng.random() < SOUND else str(rng.choice(FAULTS, p=weights / weights.sum()))
     size = rng.uniform(FAINTEST, 1)
@@ -84,21 +84,6 @@ def _train(rng: np.random.Generator, seed: int) -> Truth:
         signals = [replace(signal, sensor=Sensor(str(number))) for number, signal in enumerate(signals)]
     grade = GRADES[int(np.searchsorted([0.25, 0.65], size))]
     return Truth(Measurement(tuple(signals)), label, grade, near)
-
-
-def _lone_bearing(rng: np.random.Generator, seed: int) -> Truth:
-    """Any bearing at any speed, with the tones and swells that sound test rigs have."""
-    label = "healthy" if rng.random() < 0.4 else str(rng.choice(LOCATED, p=[0.3, 0.3, 0.3, 0.1]))
-    scenario = random_scenario(seed, () if label == "healthy" else (label,))
-    before = simulate(replace(scenario, faults=(), seed=seed + 2**30)) if rng.random() < WITH_BASELINE else None
-    machine = Machine(bearings=(MountedBearing("bearing", scenario.bearing),) if rng.random() < 0.8 else ())
-    grade = GRADES[int(np.searchsorted([0.8, 2.5], scenario.fault_level))]
-    return Truth(_measured(rng, simulate(scenario), before, machine), label, grade)
-
-
-def simulated_truth(seed: int) -> Truth:
-    rng = np.random.default_rng([seed, 4])
-    return _lone_bearing(rng, seed) if rng.random() < LONE_BEARING else _train(rng, seed)
 
 
 def _sightings(seed: int) -> list[Sighting]:

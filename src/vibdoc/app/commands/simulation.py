@@ -5,12 +5,13 @@ from argparse import Namespace
 from vibdoc.core.errors import VibdocError
 from vibdoc.machine.bearings import from_catalogue
 from vibdoc.recordings.readers.contents import MAX_SAMPLES
-from vibdoc.simulation import bearing, machines, saving
+from vibdoc.simulation import machines, saving
 from vibdoc.simulation.scene import Collector, Duty
 from vibdoc.simulation.trains import Layout
 
 MOST_MACHINE_SAMPLES = 2_000_000  # in each channel
 DEFAULT_SIZE = 0.6
+SHOWN_BY_ONE_SENSOR = {"outer_race", "inner_race", "ball", "cage", "unbalance", "misalignment", "looseness"}
 
 
 def simulate(arguments: Namespace) -> None:
@@ -18,7 +19,7 @@ def simulate(arguments: Namespace) -> None:
     described = any(
         flag is not None for flag in (arguments.train, arguments.sensors, arguments.size, arguments.final_rpm)
     )
-    whole = not arguments.gearbox and (described or not set(faults) <= set(bearing.SIMULATED_FAULTS))
+    whole = not arguments.gearbox and (described or not set(faults) <= SHOWN_BY_ONE_SENSOR)
     if arguments.out.is_file() or (arguments.out / "manifest.csv").exists():
         raise VibdocError(f"{arguments.out} exists already. Choose another --out, or remove it first.")
     most = MOST_MACHINE_SAMPLES if whole else MAX_SAMPLES // 10
@@ -30,15 +31,14 @@ def simulate(arguments: Namespace) -> None:
     elif whole:
         _whole_machine(arguments, faults)
     else:
-        _one_bearing(arguments, faults)
+        _one_sensor(arguments, faults)
 
 
-def _one_bearing(arguments: Namespace, faults: tuple[str, ...]) -> None:
-    seeds = {"machine_seed": arguments.seed, "seed": arguments.seed}
-    scenario = bearing.Scenario(
-        from_catalogue(arguments.bearing), arguments.rpm, arguments.rate, arguments.duration, faults, **seeds
-    )
-    saving.save_recording(bearing.simulate(scenario), arguments.out)
+def _one_sensor(arguments: Namespace, faults: tuple[str, ...]) -> None:
+    simulated = machines.plain_machine(from_catalogue(arguments.bearing), arguments.rpm, arguments.seed)
+    defects = [simulated.defect(fault, DEFAULT_SIZE) for fault in faults]
+    recording = simulated.record(defects, collector=Collector(arguments.rate, arguments.duration))
+    saving.save_recording(recording, arguments.out)
     print(
         f"Simulated. Try: vibdoc diagnose {arguments.out} --rate {arguments.rate:g} "
         f"--rpm {arguments.rpm:g} --bearing {arguments.bearing}"

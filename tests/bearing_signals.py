@@ -1,11 +1,13 @@
-"""A simulated machine with one rolling bearing, rich in the trouble that healthy machines have."""
+"""Test signals of one rolling bearing, rich in the trouble that sound machines have.
+
+They are not the product's simulated machines, which the judge is fitted on.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from vibdoc.core.errors import VibdocError
-from vibdoc.machine.bearings import Bearing, from_geometry
+from vibdoc.machine.bearings import Bearing
 from vibdoc.recordings.recording import Channel, Recording
 from vibdoc.simulation import parts
 from vibdoc.simulation.parts import log_uniform
@@ -16,7 +18,6 @@ SHAFT_FAULTS: dict[str, dict[float, float]] = {
     "misalignment": {1: 5.0, 2: 8.0, 3: 2.0},
     "looseness": {0.5: 2.0, 1: 5.0, 1.5: 1.5, 2: 4.0, 3: 4.0, 4: 3.0, 5: 2.5, 6: 2.0, 7: 1.5},
 }
-SIMULATED_FAULTS = ("outer_race", "inner_race", "ball", "cage", *SHAFT_FAULTS)
 BACKGROUND_G = 0.05
 
 
@@ -36,38 +37,8 @@ class Scenario:
     seed: int = 0
 
 
-def random_bearing(rng: np.random.Generator) -> Bearing:
-    elements = int(np.rint(log_uniform(rng, 6.6, 24)))
-    ratio = min(rng.uniform(1.4, 2.3) / elements, 0.32)
-    angle = rng.choice([0, 0, 0, 15, 30])
-    return from_geometry("random", elements=elements, element_diameter=ratio, pitch_diameter=1, contact_angle_deg=angle)
-
-
-def random_scenario(seed: int, faults: tuple[str, ...] = ()) -> Scenario:
-    """Any bearing at 30 to 10,000 rpm, sampled at 2 to 200 kHz."""
-    rng = np.random.default_rng([seed, 1])
-    bearing = random_bearing(rng)
-    rpm = log_uniform(rng, 30, 10_000) if rng.random() < 0.4 else rng.uniform(600, 3600)
-    rate_hz = float(np.clip(rpm / 60 * bearing.bpfi * log_uniform(rng, 25, 400), 2000, 200_000).round())
-    duration_s = max(min(log_uniform(rng, 20, 300), 120_000 / rate_hz * rpm / 60), 20) * 60 / rpm
-    return Scenario(
-        bearing,
-        rpm,
-        rate_hz,
-        duration_s,
-        faults,
-        fault_level=log_uniform(rng, 0.12, 4),
-        speed_error=rng.normal(0, 0.008) if rng.random() < 0.75 else rng.uniform(-0.07, 0.07),
-        drift=log_uniform(rng, 1e-4, 2e-3) if rng.random() < 0.8 else log_uniform(rng, 2e-3, 0.012),
-        machine_seed=seed,
-        seed=seed,
-    )
-
-
 def simulate(scenario: Scenario) -> Recording:
     """Acceleration in g."""
-    if unknown := set(scenario.faults) - set(SIMULATED_FAULTS):
-        raise VibdocError(f"Cannot simulate {unknown.pop()!r}. Choose from: {', '.join(SIMULATED_FAULTS)}.")
     machine, noise = np.random.default_rng([scenario.machine_seed, 2]), np.random.default_rng([scenario.seed, 3])
     rate_hz, shaft_hz = scenario.rate_hz, scenario.rpm / 60 * (1 + scenario.speed_error)
     turns = parts.shaft_turns(noise, round(scenario.duration_s * rate_hz), rate_hz, shaft_hz, scenario.drift)
