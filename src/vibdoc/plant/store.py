@@ -122,6 +122,7 @@ MIGRATIONS = {
             asset INTEGER REFERENCES assets ON DELETE CASCADE, content BLOB NOT NULL
         );
     """,
+    "the finding that a field test was made for": "ALTER TABLE field_tests ADD COLUMN about TEXT NOT NULL DEFAULT '[]'",
 }
 
 _DAMAGED = "is damaged. Restore it from a backup, or move it away and add the manifests again"
