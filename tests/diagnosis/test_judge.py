@@ -173,7 +173,8 @@ def test_a_sign_that_is_switched_off_has_no_say(motor):
 
 def test_the_shipped_weights_are_of_todays_signs():
     """After a change to a fitted pattern, run `make faults`."""
-    fitted = {name: {BASE, *(sign.name for sign in each.weights)} for name, each in PATTERNS.items() if each.fitted}
+    patterns = [each for each in PATTERNS.values() if each.fitted]
+    fitted = {each.name: {BASE, *(sign.name for sign in each.weights if sign.fitted)} for each in patterns}
     assert {name: set(weights) for name, weights in in_use().patterns.items()} == fitted
 
 

@@ -9,7 +9,7 @@ from vibdoc.core.labels import Condition, Label, Severity
 from vibdoc.detectors import faults, gear, level
 from vibdoc.detectors.faults.impacts import EARLY
 from vibdoc.detectors.interface import Detector, Line
-from vibdoc.table.point import Point, SpeedSource
+from vibdoc.table.point import Point, SpeedSource, once_per_point
 
 # The shaft's comes first, since its lines and trends are the ones that an analyst looks for first.
 _MODULES = sorted((each.name for each in iter_modules(faults.__path__)), key=lambda name: name != "shaft")
@@ -34,6 +34,15 @@ def split_class(name: str) -> tuple[Label, Severity]:
     if label and severity in list(Severity):
         return label_named(label), Severity(severity)
     return label_named(name), Severity.NONE if name == Condition.HEALTHY else Severity.UNKNOWN
+
+
+@once_per_point
+def indicators_of(point: Point) -> dict[str, float]:
+    """The numbers that a plant trends, by the names in `INDICATORS`."""
+    own = (
+        each for each in DETECTORS if each.applies(point.machine) and (each.reads_envelopes or not point.is_envelope)
+    )
+    return {name: value for detector in own for name, value in detector.trend(point).items()}
 
 
 def expected_lines(point: Point) -> list[Line]:

@@ -12,6 +12,7 @@ from vibdoc.table.change import high_frequency_rise, is_steady, roughness_rise
 from vibdoc.table.family import Family
 from vibdoc.table.gauge import Gauge, gauge_of, scaled_g
 from vibdoc.table.harmonics import Harmonics
+from vibdoc.table.history import pace_of
 from vibdoc.table.point import Point
 
 
@@ -89,7 +90,9 @@ IMPACTS_RISE = Scale(
 )
 DEEP_IMPACTS = Scale("the impacts stand far above the rolling noise", moderate=2 * at.DEEP)
 BORNE_OUT = Scale("the level is high, and the networks find the same fault", minor=0.75)  # their probability
-ANY_DEFECT = Scale("the impacts are still weak", minor=0)
+ANY_DEFECT = Scale("the impacts are still weak", watch=0, minor=1)  # true or false
+LASTING_RISE = Scale("it has stayed well above its baseline", watch=0, minor=1)  # true or false
+PACE = Scale(severe_basis="its level is high, and has risen by half within two days", severe=at.RACING_RISE)
 
 
 def limits_of(gauge: Gauge) -> Scale:
@@ -151,15 +154,16 @@ def size_of_noise(point: Point) -> Size:
     return size_of_acceleration(scaled_g(point, point.roughness_g), roughness_rise(point))
 
 
-def size_of_defect(point: Point, depth: float) -> Size:
-    """Of a bearing's damage, which is at least minor. With no unit, only the depth and the rise can speak."""
+def size_of_defect(point: Point, depth: float, *, is_sure: bool = True) -> Size:
+    """Of a bearing's damage, at least minor where it `is_sure`. With no unit, only the depth and the rise can speak."""
     level = scaled_g(point, max(point.high_frequency_g, 0.5 * point.acceleration_g))
     rise = point.rise if point.is_envelope else high_frequency_rise(point)
     grown = level >= at.GROWN_G or not point.calibrated
     loudness = level or point.ringing_level / (1 + point.ringing_level)
     size = Size(excess=loudness * min(max(depth, at.CLEAR), 3 * at.DEEP) / at.GROWN_G).measured(IMPACTS, level)
     size = size.measured(IMPACTS_RISE if grown else replace(IMPACTS_RISE, severe=inf), rise)
-    size = size.measured(DEEP_IMPACTS, depth if grown or level >= at.GROWN_G / 2 else None).measured(ANY_DEFECT, 0)
+    size = size.measured(DEEP_IMPACTS, depth if grown or level >= at.GROWN_G / 2 else None)
+    size = size.measured(ANY_DEFECT, is_sure).measured(PACE, pace_of(point))
     if (gauge := gauge_of(point)) is None or gauge.overall <= gauge.alert:
         return size
     # The velocity at other parts' lines is their doing.

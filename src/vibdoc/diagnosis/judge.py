@@ -8,11 +8,12 @@ from vibdoc.core.labels import Condition, Label, Severity
 from vibdoc.core.quantities import Quantity, ratio
 from vibdoc.core.wording import percent
 from vibdoc.detectors.interface import Candidate, Detector, View
-from vibdoc.detectors.signs import NETWORKS
+from vibdoc.detectors.signs import LASTING, NETWORKS
 from vibdoc.detectors.sizes import BORNE_OUT, WATCHED, Size
 from vibdoc.diagnosis.contests import NAMED, SUSPECTED, Contest, contests, probability_of, proposals
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.grading import grade, is_alarming
+from vibdoc.diagnosis.lasting import lasting_at
 from vibdoc.diagnosis.weights import Weights, in_use
 from vibdoc.table.point import Point, share_a_housing
 
@@ -58,7 +59,8 @@ def concluded(finding: Finding, size: Size, probability: float = 1.0) -> Finding
 def judge(points: Sequence[Point], beliefs: Beliefs | None = None) -> list[Finding]:
     """Each fault that is named or suspected, at its source, with an echo at each other point that hears it."""
     weights = in_use()
-    proposed = _with_networks(proposals(points), weights, beliefs)
+    proposed = {_with_history(each): detector for each, detector in proposals(points).items()}
+    proposed = _with_networks(proposed, weights, beliefs)
     found: list[Finding] = []
     for contest in contests(points, proposed, weights):
         if contest.probability < SUSPECTED:
@@ -73,6 +75,19 @@ def judge(points: Sequence[Point], beliefs: Beliefs | None = None) -> list[Findi
 def _is_by_product(finding: Finding, graver: Finding) -> bool:
     """A severe fault lifts every line and band a little. Impacts at a part's own rate are never its doing."""
     return (finding.severity, graver.severity) == (Severity.MINOR, Severity.SEVERE) and finding.rate_hz is None
+
+
+def _with_history(candidate: Candidate) -> Candidate:
+    """A rise of its own indicator that has lasted is one more sign of it, and one more measure of its size."""
+    own = (each for each in lasting_at(candidate.point) if each.indicator.fault == candidate.fault)
+    if (lasting := next((each for each in own if each.rise.is_significant), None)) is None:
+        return candidate
+    return replace(
+        candidate,
+        signs={**candidate.signs, LASTING: True},
+        size=candidate.size + replace(lasting.size, excess=0.0),
+        support=lambda: [*candidate.support(), lasting.evidence],
+    )
 
 
 def _with_networks(

@@ -7,9 +7,10 @@ from vibdoc.core.labels import Condition, Severity
 from vibdoc.core.quantities import Quantity
 from vibdoc.core.units import Dimension, dimension_of
 from vibdoc.detectors.level import Change, Levels
-from vibdoc.detectors.sizes import size_of_acceleration, size_of_motion
+from vibdoc.detectors.sizes import Size, size_of_acceleration, size_of_motion
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.judge import concluded
+from vibdoc.diagnosis.lasting import lasting_among
 from vibdoc.machine.limits import limits_for
 from vibdoc.recordings.measurement import Signal
 from vibdoc.recordings.profile import BANDS_HZ, ENVELOPE_ORDERS, NOMINAL_RPM, VELOCITY_ORDERS, Profile
@@ -51,11 +52,15 @@ def judge_overalls(signal: Signal, baseline: Profile | None) -> Finding:
         sizes["acceleration"] = size_of_acceleration(level, rises.get("acceleration"))
     if "envelope" in rises:
         sizes["envelope"] = size_of_acceleration(0.0, rises["envelope"])
+    lasting = lasting_among(now.indicators, now.rpm, signal.history) if signal.history else []
+    for each in lasting:
+        sizes[each.name] = sizes.get(each.name, Size()) + each.size
     if not any(sizes.values()):
         reason = "Nothing is wrong with the overall level, but it cannot show an early fault."
         return Finding(Condition.NO_FAULT_SEEN, Severity.NONE, reason, signal=signal, support=(levels,))
     name = max(sizes, key=lambda each: sizes[each].step)
     support: tuple[Evidence, ...] = (levels, Change(Quantity(rises[name], "times"))) if name in rises else (levels,)
+    support += tuple(each.evidence for each in lasting if each.name == name)
     reason = f"The overall {name} is high or has risen, and there is no spectrum to tell why."
     found = Finding(
         Condition.ABNORMAL, Severity.NONE, reason, signal=signal, next_step=_TAKE_A_WAVEFORM, support=support

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from vibdoc.core.errors import VibdocError
-from vibdoc.detectors.interface import Detector
-from vibdoc.detectors.registry import DETECTORS
+from vibdoc.detectors.registry import indicators_of
 from vibdoc.diagnosis.overall import profile_of_overalls
 from vibdoc.dsp.speed import estimate_speed
 from vibdoc.recordings.measurement import Measurement, Signal, parts_of
@@ -30,23 +29,20 @@ def _envelope(point: Point) -> np.ndarray:
     return depths
 
 
-def profile_of(point: Point, detectors: Sequence[Detector] = DETECTORS) -> Profile:
-    """With the indicators of these detectors."""
-    own = [
-        each for each in detectors if each.applies(point.machine) and (each.reads_envelopes or not point.is_envelope)
-    ]
+def profile_of(point: Point, *, indicators: bool = True) -> Profile:
+    """What a plant keeps of a point. Its `indicators` are most of the work."""
     known = point.speed_source != SpeedSource.UNKNOWN
     return Profile(
         60 * point.shaft_hz if known else None,
         point.calibrated or point.is_envelope,  # it has no levels that a unit would change
-        {name: value for detector in own for name, value in detector.trend(point).items()},
+        indicators_of(point) if indicators else {},
         point.velocity_by_order,
         _envelope(point),
         point.bands,
     )
 
 
-def baseline_profiles(signals: tuple[Signal, ...], detectors: Sequence[Detector] = DETECTORS) -> dict[Signal, Profile]:
+def baseline_profiles(signals: tuple[Signal, ...], *, indicators: bool = True) -> dict[Signal, Profile]:
     """The profile of each baseline. Those of one file are analysed together, as the signals are."""
     profiles, earlier = {each: each.baseline for each in signals if isinstance(each.baseline, Profile)}, {}
     shared: dict[Recording, Recording] = {}
@@ -60,7 +56,7 @@ def baseline_profiles(signals: tuple[Signal, ...], detectors: Sequence[Detector]
     for block in next(blocks_of(list(earlier)), []):
         if isinstance(block, Unusable):
             raise VibdocError(f"The baseline cannot be used. {block.problem.reason} Choose another, or leave it out.")
-        profiles[earlier[block.signal]] = _at_its_own_speed(block, profile_of(block, detectors))
+        profiles[earlier[block.signal]] = _at_its_own_speed(block, profile_of(block, indicators=indicators))
     return profiles
 
 
@@ -68,10 +64,12 @@ def points_with_baselines(block: Sequence[Point | Unusable], earlier: dict[Signa
     return [replace(each, earlier=earlier.get(each.signal)) for each in block if isinstance(each, Point)]
 
 
-def first_block(measurement: Measurement, detectors: Sequence[Detector] = DETECTORS) -> list[Point]:
+def first_block(measurement: Measurement, *, indicators: bool = True) -> list[Point]:
     """The points of a measurement's first block, each with its baseline, as a diagnosis has them."""
     running = [signal for signal in measurement.signals if signal.recording.rpm != 0 and not signal.is_overall]
-    return points_with_baselines(next(blocks_of(running), []), baseline_profiles(measurement.signals, detectors))
+    return points_with_baselines(
+        next(blocks_of(running), []), baseline_profiles(measurement.signals, indicators=indicators)
+    )
 
 
 def _at_its_own_speed(point: Point, profile: Profile) -> Profile:

@@ -14,6 +14,7 @@ from vibdoc.detectors.level import Change, levels_of
 from vibdoc.detectors.peaks import Peak, curve_of, peak_near, tallest_peaks
 from vibdoc.detectors.registry import expected_lines
 from vibdoc.detectors.sizes import NOISE, WATCHED, Scale, Size, size_of_acceleration, size_of_motion
+from vibdoc.diagnosis import lasting
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.grading import grade, is_alarming
 from vibdoc.diagnosis.judge import concluded
@@ -79,7 +80,8 @@ class Excess:
     size: Size
     reason: str
     view: View = View.VELOCITY
-    growth: Growth | Reshaping | None = None
+    growth: Growth | Reshaping | lasting.LastingRise | None = None
+    suspect: Label | None = None
 
 
 def _of_motion(point: Point) -> Iterator[Excess]:
@@ -199,6 +201,11 @@ def _of_shape(point: Point) -> Iterator[Excess]:
         yield Excess(WATCHED, reason, View.ACCELERATION)
 
 
+def _of_history(point: Point) -> Iterator[Excess]:
+    for each in lasting.lasting_at(point)[:1]:
+        yield Excess(each.size, lasting.REASON, each.view, each.evidence, each.indicator.fault)
+
+
 def _suspect(peaks: list[Peak]) -> Label | None:
     return peaks[0].fault if peaks and peaks[0].match and not peaks[0].match.endswith("×") else None
 
@@ -215,7 +222,8 @@ def _excesses(point: Point) -> list[Excess]:
 
 def remainder(point: Point, findings: list[Finding]) -> Finding | None:
     """The gravest excess that the point's own `findings` do not answer for. Their suspect is its suspect."""
-    excess = max(_excesses(point), key=lambda each: (each.size.step, each.growth is not None), default=None)
+    excesses = [*_excesses(point), *(() if any(each.is_alarm for each in findings) else _of_history(point))]
+    excess = max(excesses, key=lambda each: (each.size.step, each.growth is not None), default=None)
     if excess is None or any(_answers_for(finding, excess) for finding in findings):
         return None
     curve, lines = curve_of(point, excess.view), expected_lines(point)
@@ -236,7 +244,7 @@ def remainder(point: Point, findings: list[Finding]) -> Finding | None:
         signal=point.signal,
         next_step=Condition.ABNORMAL.test,
         support=(*filter(None, [change]), DominantPeaks(peaks), levels_of(point)),
-        suspect=_suspect(peaks) or (watched.suspect if watched else None),
+        suspect=excess.suspect or _suspect(peaks) or (watched.suspect if watched else None),
         view=excess.view,
     )
     return concluded(finding, excess.size)

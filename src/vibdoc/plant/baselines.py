@@ -4,37 +4,33 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from vibdoc.plant.past import BASELINE_READINGS, BEARING_LEVEL, Past, Trace
-from vibdoc.table.thresholds import HARMLESS_MM_S, TOO_QUIET
+from vibdoc.plant.past import BASELINE_READINGS, Past, Trace
+from vibdoc.plant.records import LEVEL_UNITS
+from vibdoc.recordings.history import BEARING_LEVEL, levels
+from vibdoc.table.thresholds import HARMLESS_MM_S, LASTING_RISE, TOO_QUIET
 
 SETTLED_READINGS = 3  # that show a new normal
 SETTLED_SPREAD = 1.3  # the largest of them over the smallest
 QUIETER = 0.5  # of the baseline's level: a baseline this far above the machine would hide a fault
 CLIMB_READINGS, CLIMB = 4, 1.5  # readings that rise in turn, as 1 in 24 do by chance, and by this much in all
-RISEN = 1.6  # times the velocity that the point had in another form
 _OVERALL = ("velocity", BEARING_LEVEL)
 
 
 def bearing_levels(traces: Sequence[Trace]) -> list[float]:
-    return _levels(BEARING_LEVEL, traces)
+    return levels(BEARING_LEVEL, traces)
 
 
 def usual_levels(trace: Trace, past: Past) -> dict[str, float]:
     """The baseline's overall levels, to which this reading's compare."""
     own, any_form = past.baseline_traces(trace.conditions), past.baseline_traces(trace.conditions.in_any_form())
-    levels = {"velocity": _levels("velocity", any_form), BEARING_LEVEL: bearing_levels(own)}
-    levels |= {name: _levels(name, own) for name in ("envelope", "displacement")}
-    return {name: float(f"{median(each):.4g}") for name, each in levels.items() if each}
-
-
-def _levels(name: str, traces: Sequence[Trace]) -> list[float]:
-    return [trace.indicators[name] for trace in traces if trace.indicators.get(name)]
+    usual = {name: levels(name, any_form if name == "velocity" else own) for name in LEVEL_UNITS}
+    return {name: float(f"{median(each):.4g}") for name, each in usual.items() if each}
 
 
 def _shares(trace: Trace, baseline: Sequence[Trace]) -> list[float]:
     """Its overall levels over the baseline's."""
     shared = (name for name in _OVERALL if name in trace.indicators)
-    return [trace.indicators[name] / median(normal) for name in shared if (normal := _levels(name, baseline))]
+    return [trace.indicators[name] / median(normal) for name in shared if (normal := levels(name, baseline))]
 
 
 def is_first_after_repair(trace: Trace, past: Past) -> bool:
@@ -54,9 +50,9 @@ def is_climbing(trace: Trace, past: Past) -> bool:
     """A level that is on its way up is no normal, however low it still is."""
     last = [*past.comparable(trace.conditions), trace][-CLIMB_READINGS:]
     for name in _OVERALL:
-        levels = [each.indicators[name] for each in last if name in each.indicators]
-        rising = len(levels) == CLIMB_READINGS and all(before < after for before, after in pairwise(levels))
-        if rising and levels[-1] >= CLIMB * levels[0]:
+        own = levels(name, last)
+        rising = len(own) == CLIMB_READINGS and all(before < after for before, after in pairwise(own))
+        if rising and own[-1] >= CLIMB * own[0]:
             return True
     return False
 
@@ -74,8 +70,8 @@ def joins_baseline(trace: Trace, past: Past, baseline: Sequence[Trace]) -> bool:
 
 def _has_risen_since_another_form(trace: Trace, past: Past) -> bool:
     others = [each for each in past.baseline_traces(trace.conditions.in_any_form()) if not trace.conditions.like(each)]
-    normal = _levels("velocity", others)
-    return bool(normal) and trace.indicators.get("velocity", 0) >= RISEN * max(median(normal), HARMLESS_MM_S / RISEN)
+    normal = levels("velocity", others)
+    return bool(normal) and trace.indicators.get("velocity", 0) >= max(LASTING_RISE * median(normal), HARMLESS_MM_S)
 
 
 def shows_new_normal(trace: Trace, past: Past, baseline: Sequence[Trace]) -> bool:
@@ -87,12 +83,12 @@ def shows_new_normal(trace: Trace, past: Past, baseline: Sequence[Trace]) -> boo
         return not trace.label.is_alarm and min(_shares(trace, baseline), default=1) < QUIETER
     earlier = [*past.comparable(trace.conditions), trace]
     last, before = earlier[-SETTLED_READINGS:], earlier[-SETTLED_READINGS - 1 : -SETTLED_READINGS]
-    levels, normal = bearing_levels(last), bearing_levels(baseline)
-    if len(levels) < SETTLED_READINGS or not normal or any(each.label.is_alarm for each in last):
+    settled, normal = bearing_levels(last), bearing_levels(baseline)
+    if len(settled) < SETTLED_READINGS or not normal or any(each.label.is_alarm for each in last):
         return False
-    if max(levels) > SETTLED_SPREAD * min(levels):
+    if max(settled) > SETTLED_SPREAD * min(settled):
         return False
-    mended = any(each.label.is_alarm for each in before) and max(levels) < QUIETER * min(
+    mended = any(each.label.is_alarm for each in before) and max(settled) < QUIETER * min(
         bearing_levels(before), default=0
     )
-    return max(levels) < QUIETER * median(normal) or (mended and trace.is_flagged)
+    return max(settled) < QUIETER * median(normal) or (mended and trace.is_flagged)

@@ -10,20 +10,23 @@ from vibdoc.detectors.bearing import BearingFault
 from vibdoc.detectors.registry import coverage
 from vibdoc.diagnosis.diagnose import Examination, conclude, examine_measurement
 from vibdoc.diagnosis.finding import Finding, inconclusive
+from vibdoc.diagnosis.lasting import LastingRise
 from vibdoc.diagnosis.overall import METER_TOP_HZ
 from vibdoc.diagnosis.remainder import Reshaping
 from vibdoc.diagnosis.sweep import SensorResult
 from vibdoc.machine.limits import limits_for
 from vibdoc.models.folder import Model, load_model
-from vibdoc.plant import growth
+from vibdoc.plant import outlook
 from vibdoc.plant.baselines import bearing_levels, is_too_quiet, joins_baseline, shows_new_normal, usual_levels
 from vibdoc.plant.learning.voting import Voter, is_voted
-from vibdoc.plant.past import BEARING_LEVEL, TEMPERATURE, Past, Trace
+from vibdoc.plant.past import TEMPERATURE, Past, Trace
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import Forecast, Sign, Source
 from vibdoc.plant.sensors import KnownSensor, Parts, known_sensors
+from vibdoc.recordings.history import BEARING_LEVEL
 from vibdoc.recordings.measurement import Measurement, Signal
 from vibdoc.recordings.profile import Profile
+from vibdoc.table.thresholds import GRAVE_RISE
 
 UNDECIDED = (Condition.STOPPED, Condition.INCONCLUSIVE)
 
@@ -90,7 +93,7 @@ def judge(
         trace = _trace(own, sensor, start, in_walk=in_walk)
         own, trace = _doubted_if_too_quiet(own, trace, sensor.past)
         forecast = _forecast(own, sensor, trace)
-        results.append(_with_growth(own, trace, sensor.past, forecast))
+        results.append(_with_warning(own, forecast))
         judged.append(_judged(results[-1], result.profile, sensor, trace, forecast))
     if model.for_any_machine and results != examination.results:
         examination = conclude(examination.measurement, model, results)
@@ -135,14 +138,17 @@ def _round(
     return JudgedRound(examination, readings, signals, baselines)
 
 
+def _with_past(signal: Signal, sensor: KnownSensor) -> Signal:
+    past, conditions = sensor.past, sensor.conditions
+    history = past.history(conditions, sensor.source.time)
+    return replace(signal, baseline=signal.baseline or past.baseline(conditions), history=history)
+
+
 def _examined(
     known: dict[Signal, KnownSensor], model: Model, *, in_walk: bool, speed_found: bool = False
 ) -> tuple[dict[Signal, KnownSensor], Examination]:
     """With each point's baseline. A drive's speed shows only in the examination, and may call for another baseline."""
-    given = {
-        signal: signal if in_walk or signal.baseline else replace(signal, baseline=own.past.baseline(own.conditions))
-        for signal, own in known.items()
-    }
+    given = {signal: signal if in_walk else _with_past(signal, own) for signal, own in known.items()}
     examination = examine_measurement(Measurement(tuple(given.values())), model)
     speeds = {result.signal: result.profile.rpm for result in examination.results if result.profile}
     found = {signal: own.at_speed(speeds.get(given[signal])) for signal, own in known.items()}
@@ -205,29 +211,14 @@ def _forecast(result: SensorResult, sensor: KnownSensor, trace: Trace) -> Foreca
         return None
     limits = {"velocity": velocity["danger"]} if (velocity := _velocity_limits(result, trace)) else {}
     if levels := bearing_levels(sensor.past.baseline_traces(trace.conditions)):
-        limits[BEARING_LEVEL] = float(f"{growth.SEVERE_RISE * median(levels):.3g}")
-    return growth.forecast_of(sensor.name, trace, sensor.past, limits)
+        limits[BEARING_LEVEL] = float(f"{GRAVE_RISE * median(levels):.3g}")
+    return outlook.forecast_of(sensor.name, trace, sensor.past, limits)
 
 
-def _with_growth(result: SensorResult, trace: Trace, past: Past, forecast: Forecast | None) -> SensorResult:
-    """The history may raise a reading to a watch or an alarm. It lowers only a minor defect that may be chance."""
-    if not trace.usable:
-        return result
-    weighed = [growth.with_pace(growth.doubted(finding, trace, past), trace, past) for finding in result.findings]
-    if weighed != result.findings:
-        result = replace(result, findings=[each for each in weighed if each.is_alarm] or weighed[:1])
-    if (leading := result.findings[0]).is_alarm:
-        return result
-    more = [
-        *growth.growth_findings(leading, trace, past),
-        *growth.outlook_findings(result.signal, forecast),
-    ]
-    strongest = max(
-        more, key=lambda each: (each.label.rank(each.severity), bool(each.suspect), each.excess), default=None
-    )
-    if strongest and (strongest.is_alarm or leading.label != Condition.WATCH):
-        return replace(result, findings=[strongest])
-    return result
+def _with_warning(result: SensorResult, forecast: Forecast | None) -> SensorResult:
+    """A reading that shows nothing is still watched if its level is bound for a limit."""
+    warning = outlook.warning_of(result.signal, forecast)
+    return replace(result, findings=[warning]) if warning and warning.rank > result.findings[0].rank else result
 
 
 def _judged(
@@ -272,7 +263,7 @@ def _stored(finding: Finding, sensor: KnownSensor) -> Sign:
     said = [
         text
         for each in finding.support
-        if isinstance(each, growth.Growth | growth.Outlook)
+        if isinstance(each, LastingRise | outlook.Outlook)
         for _, text in each.sentences()
     ]
     return Sign(

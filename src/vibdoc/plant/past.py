@@ -15,6 +15,7 @@ from vibdoc.detectors.registry import label_named
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import EventKind
 from vibdoc.plant.store import Store
+from vibdoc.recordings.history import BEARING_LEVEL, History, Readings
 from vibdoc.recordings.profile import Profile
 from vibdoc.table.point import LIKE_SPEED
 
@@ -22,7 +23,6 @@ from vibdoc.table.point import LIKE_SPEED
 BASELINE_READINGS = 6
 LATEST_READINGS = 16
 LANDMARKS = 24  # the first readings of days, through which a logger's past reaches back for weeks
-BEARING_LEVEL = "acceleration"  # the indicator that follows a bearing's decline
 TEMPERATURE = "temperature"  # it is trended, but a ratio of two means nothing
 LIKE_RATE = 1.3  # an overall acceleration depends on the bandwidth
 
@@ -132,6 +132,13 @@ class Past:
             usable = (trace for trace in self.traces if trace.usable and trace.time >= self.epoch)
             self._comparable[conditions] = [trace for trace in usable if conditions.like(trace)]
         return self._comparable[conditions]
+
+    def history(self, conditions: Conditions, time: datetime) -> History | None:
+        """What the judge compares a reading at that time with, or None before the first baseline."""
+        if not self.stored_baseline:
+            return None
+        kinds = conditions, conditions.at_any_speed(), conditions.in_any_form()
+        return History(time, *(Readings(self.baseline_traces(each), self.comparable(each)) for each in kinds))
 
     def is_landmark(self, time: datetime) -> bool:
         return self.last_landmark is None or time.date() > self.last_landmark.date()

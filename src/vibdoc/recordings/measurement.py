@@ -9,6 +9,7 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.units import dimension_of
 from vibdoc.machine.components import Machine, Sensor
 from vibdoc.machine.places import place_named
+from vibdoc.recordings.history import History
 from vibdoc.recordings.loading import machine_of, read_baselines, read_with
 from vibdoc.recordings.profile import Profile
 from vibdoc.recordings.recording import (
@@ -36,6 +37,7 @@ class Signal:
     machine: Machine
     baseline: Recording | Profile | None = None
     exported: ExportedSpectrum | None = None  # in place of the channel's samples
+    history: History | None = None  # where a plant has one
 
     @property
     def is_overall(self) -> bool:

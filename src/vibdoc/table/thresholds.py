@@ -8,6 +8,19 @@ TOO_QUIET = 0.2  # our own, of all levels at once: no load or repair takes a sou
 SUSPECT_GAIN = 4.0  # our own, of all bands alike where there is no unit
 RESHAPED = 1.7  # our own: with another load, third octaves move against each other by 1.5 at most
 
+# Change over several readings, as times the baseline's. ISO 10816-1 spaces its limits by steps of 4 dB.
+LASTING_RISE, GRAVE_RISE = 1.6, 4.0  # one step, and three
+WATCH_READINGS, ALARM_READINGS = 2, 3  # our own, in a row: one odd reading raises nothing
+LOAD_RISE = 1.25  # our own: the load moves a sound machine's level as much
+RACING_RISE, RACING_DAYS = 1.5, 2  # our own: a bearing that grows this much in that time has days left, at most
+
+# A point's own scatter. All are our own.
+SCATTERS = 3.5  # the standard deviations that a lasting rise has to exceed
+USUAL_SCATTER, USUAL_SCATTER_WEIGHT = 0.15, 3  # of a level in log units, and how many readings that guess counts as
+DEPTH_ERROR, DEPTH_ERROR_SHARE = 0.012, 0.3  # of a comb's depth on a quiet machine, and as a share of itself
+FAINTEST_DEPTH = 0.035  # too faint to count in one reading, but it counts as the mean of several
+BEYOND_CHANCE = 2.0  # times the deepest comb of a point's sound readings
+
 # Velocity, in mm/s RMS.
 HARMLESS_MM_S = 1.12  # zone A of ISO 10816-1's class II: however much a line has grown, this harms no machine
 FAINT_MM_S = HARMLESS_MM_S / 4

@@ -159,8 +159,8 @@ def _fitted(seen: Sequence[Seen]) -> dict[str, dict[str, float]]:
 
     found = minimize(loss, textbook, jac=True, bounds=[bounds for _, bounds in priors.values()], tol=1e-12).x
     patterns: dict[str, dict[str, float]] = defaultdict(dict)
-    for (pattern, sign), weight in zip(priors, found.round(2).tolist(), strict=True):
-        if PATTERNS[pattern].fitted:
+    for ((pattern, sign), (prior, bounds)), weight in zip(priors.items(), found.round(2).tolist(), strict=True):
+        if bounds != (prior, prior):
             patterns[pattern][sign] = weight
     return dict(patterns)
 

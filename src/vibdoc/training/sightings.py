@@ -40,7 +40,7 @@ class Sighting:
 def first_points(measurement: Measurement) -> Sequence[Point]:
     """The first block as the networks get it in a diagnosis; empty where they would get none."""
     # The networks read a baseline's spectra, and none of the detectors' indicators.
-    return heard_by_networks(first_block(measurement, detectors=()))
+    return heard_by_networks(first_block(measurement, indicators=False))
 
 
 def sighted(

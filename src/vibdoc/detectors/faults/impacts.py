@@ -10,10 +10,11 @@ from vibdoc.detectors.bearing import LOCATED, BearingFault, component_at
 from vibdoc.detectors.comb_evidence import ImpactLevel, comb_evidence, fault_frequencies, locked_evidence, sideband_hz
 from vibdoc.detectors.interface import Candidate, Detector, Indicator, Line, Need, Symptoms, View
 from vibdoc.detectors.needs import ENVELOPE, REVOLUTIONS, SPEED
-from vibdoc.detectors.signs import AS_BEFORE, BURSTS, NEAR_WHOLE, NETWORKS, Pattern, Sign
+from vibdoc.detectors.signs import AS_BEFORE, BURSTS, LASTING, NEAR_WHOLE, NETWORKS, Pattern, Sign
 from vibdoc.detectors.sizes import size_of_defect
 from vibdoc.machine.bearings import FREQUENCY_NAMES
 from vibdoc.table.gauge import scaled_g
+from vibdoc.table.history import may_be_chance
 from vibdoc.table.impacts import (
     Impacts,
     can_hear_impacts,
@@ -66,6 +67,7 @@ OF_A_WAVEFORM = Pattern(
         EMERGED: 4,
         SMOOTH_ROW: -5,
         AS_BEFORE: -30,
+        LASTING: 3,
         NETWORKS: 2.5,
     },
     fitted=True,
@@ -76,7 +78,17 @@ OF_A_NARROW_BAND = Pattern(
 OF_AN_ENVELOPE = Pattern(
     "collected_impacts",
     -4,
-    {DEPTH: 7, OUTER_RINGING: 4, TOWERING: 9, NEAR_WHOLE: -2, ONCE_A_TURN: -8, GROWTH: 2.5, EMERGED: 4, AS_BEFORE: -30},
+    {
+        DEPTH: 7,
+        OUTER_RINGING: 4,
+        TOWERING: 9,
+        NEAR_WHOLE: -2,
+        ONCE_A_TURN: -8,
+        GROWTH: 2.5,
+        EMERGED: 4,
+        AS_BEFORE: -30,
+        LASTING: 3,
+    },
     fitted=True,
 )
 NARROW_HZ = 2400.0  # below this, the housings of real test rigs ring no more
@@ -123,7 +135,9 @@ def _signs(point: Point, impacts: Impacts) -> dict[Sign, float]:
     }
 
 
-def _reason(impacts: Impacts, fault: BearingFault) -> str:
+def _reason(impacts: Impacts, fault: BearingFault, *, is_sure: bool) -> str:
+    if not is_sure:
+        return f"The harmonics of {fault.phrase} show, but this point has shown as much before, when it was sound."
     if impacts.irregular and impacts.comb.strength < CLEAR:
         return "There are impacts throughout, but at no steady rate."
     if fault == BearingFault.UNLOCATED:
@@ -136,6 +150,7 @@ def _reason(impacts: Impacts, fault: BearingFault) -> str:
 def _candidate(point: Point, impacts: Impacts) -> Candidate:
     fault, comb = BearingFault(impacts.part), impacts.comb
     located, has_rate = fault != BearingFault.UNLOCATED, comb.strength >= 0.7 * CLEAR
+    is_sure = not may_be_chance(point, fault, trended_depth(comb))
     # Its half, its harmonics and their sidebands can each lead at another sensor.
     harmonics, sidebands = SPREAD.get(fault, (5, 2))
     beside_hz = sideband_hz(point.analysis, fault) * np.arange(-sidebands, sidebands + 1)
@@ -151,14 +166,14 @@ def _candidate(point: Point, impacts: Impacts) -> Candidate:
         point,
         _pattern_at(point),
         _signs(point, impacts),
-        size_of_defect(point, comb.strength),
+        size_of_defect(point, comb.strength, is_sure=is_sure),
         rests_on=Symptoms(rates_hz=[comb.hz], noise=not (located and has_rate)),
         explains=Symptoms(
             hz[hz > 2.5 * point.own_shaft_hz] if has_rate and fault != BearingFault.CAGE else (), hz, noise=True
         ),
         loudness=point.ringing_level * min(max(comb.strength, CLEAR), 3 * DEEP) * (PLACED_ADVANTAGE if located else 1),
         component=component_at(point.mount),
-        reason=_reason(impacts, fault),
+        reason=_reason(impacts, fault, is_sure=is_sure),
         support=support,
         view=View.ENVELOPE,
         test=_MISFIT_TEST if not located and impacts.depth >= FAINT and point.analysis.bearing else "",

@@ -10,10 +10,11 @@ from vibdoc.detectors.interface import Candidate, Detector, Indicator, Symptoms,
 from vibdoc.detectors.level import levels_of
 from vibdoc.detectors.needs import HIGH_FREQUENCIES, LEVEL_OR_BASELINE, ON_A_HOUSING
 from vibdoc.detectors.signs import BURSTS, IN_STEP, NETWORKS, OWN_COMB, REACHES_LOW, Pattern, Sign
-from vibdoc.detectors.sizes import Scale, Size, overall_size, size_of_defect, size_of_motion, size_of_noise
+from vibdoc.detectors.sizes import PACE, Scale, Size, overall_size, size_of_defect, size_of_motion, size_of_noise
 from vibdoc.machine.components import MachineKind
 from vibdoc.table.change import gain_of
 from vibdoc.table.gauge import gauge_of, scaled_g
+from vibdoc.table.history import pace_of
 from vibdoc.table.impacts import can_hear_impacts, leading_impacts, may_have_rolling_bearings, own_comb_depth
 from vibdoc.table.locked import locked_depth
 from vibdoc.table.noise import (
@@ -134,7 +135,7 @@ def _candidates(point: Point, points: Sequence[Point]) -> Iterator[Candidate]:
         explains = Symptoms(
             point.own_shaft_hz * np.arange(1, 11) if min(map(floor_over_lines, housing)) > 0.5 else (), noise=True
         )
-        size += overall_size(point) if shakes else Size()
+        size = size.measured(PACE, pace_of(point)) + (overall_size(point) if shakes else Size())
         yield replace(dry, fault=SurfaceFault.WEAR, pattern=WORN, size=size, reason=reason, explains=explains)
 
 

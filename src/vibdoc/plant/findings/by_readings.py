@@ -10,9 +10,9 @@ from vibdoc.plant.findings.rounds import Observation, Observations, Showing, abl
 from vibdoc.plant.findings.subjects import Closeness, closeness, is_of_a_bearing, level_names
 from vibdoc.plant.findings.tracks import Track, named
 from vibdoc.plant.records import DAY, Stage
+from vibdoc.table.thresholds import LASTING_RISE, LOAD_RISE
 
 FALLEN = 0.7  # of the level at which a fault showed: the load moves a level less
-GROWN, WELL_BEYOND = 1.25, 1.6  # times the level that a person saw; the second is a step of ISO 10816-1's zones
 SETTLED_ROUNDS, SETTLED_TIME = 2, 7 * DAY
 WORSE_THAN_SOUND = 2.0  # times the baseline's velocity, after a repair
 
@@ -136,9 +136,9 @@ def _has_outgrown(saw: Showing | None, showing: Showing, observations: Observati
     there = [saw.rise_at(each) for each in observations if each.key == saw.observation.key]
     rise = max(filter(None, there), default=None)
     if showing.sign.gravity <= saw.sign.gravity:
-        return rise is not None and rise >= (GROWN if showing.observation.forecast else WELL_BEYOND)
+        return rise is not None and rise >= (LOAD_RISE if showing.observation.forecast else LASTING_RISE)
     is_a_leap = showing.sign.severity == Severity.SEVERE or not saw.sign.label.is_alarm
-    return is_a_leap or rise is None or rise >= GROWN
+    return is_a_leap or rise is None or rise >= LOAD_RISE
 
 
 def _with_view(track: Track, showing: Showing, observations: Observations) -> Track:
