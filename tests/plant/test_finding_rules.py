@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 
 from vibdoc.core.labels import Condition, Severity, Urgency
 from vibdoc.detectors.registry import LABELS
+from vibdoc.machine import tested
 from vibdoc.plant import codec
 from vibdoc.plant.findings.by_people import meant_by
 from vibdoc.plant.findings.rounds import Observation
 from vibdoc.plant.findings.rules import advance, finding_of, in_order, replay
 from vibdoc.plant.findings.tracks import Track
 from vibdoc.plant.points import PointKey
-from vibdoc.plant.records import Event, EventKind, Forecast, Sign, Stage
+from vibdoc.plant.records import Event, EventKind, FieldResult, Forecast, Sign, Stage
 
 START = datetime(2024, 1, 1, 9)
 OUTER, INNER, UNBALANCE, MISALIGNED = map(LABELS.get, ("outer_race", "inner_race", "unbalance", "misalignment"))
@@ -48,6 +49,10 @@ def event(days, kind="call", found=None, point="", **more):
     return Event(next(_ids), "A", EventKind(kind), day(days), "", "AB", point, found, **more)
 
 
+def field(days, supports=(), against=(), parts=(), **more):
+    return FieldResult(next(_ids), day(days), "Phase", "", tested.Tested(supports, against, parts), **more)
+
+
 def story(*happenings):
     """The findings after some readings, rounds and events in turn. A call means what was open when it was made."""
     tracks = ()
@@ -71,8 +76,8 @@ signs = st.one_of(
 
 @st.composite
 def histories(draw):
-    """Rounds and events, each call with the findings that it meant."""
-    rounds, events, now = [], [], 0.0
+    """Rounds, events and field tests, each call with the findings that it meant."""
+    rounds, events, tests, now = [], [], [], 0.0
     for _ in range(draw(st.integers(1, 12))):
         now += draw(st.sampled_from([0.04, 1, 10, 30]))
         if not rounds or draw(st.integers(0, 3)):
@@ -89,7 +94,11 @@ def histories(draw):
                 observations.append(seen(now, *draw(st.lists(signs, max_size=2 * is_decided)), at=point, **how))
             rounds.append(observations)
             continue
-        kind = draw(st.sampled_from(["call", "call", "repair", "acknowledge", "plan", "baseline"]))
+        kind = draw(st.sampled_from(["call", "call", "repair", "acknowledge", "plan", "baseline", "test", "test"]))
+        if kind == "test":
+            one, other = draw(st.permutations(FAULTS[:4]))[:2]
+            tests.append(field(now, (one,), (other,), severity=draw(st.none() | grades.map(Severity))))
+            continue
         found = draw(st.sampled_from([None, Condition.HEALTHY, *FAULTS])) if kind in ("call", "repair") else None
         said = event(now, kind, found, draw(st.sampled_from(["", "MDE", "PDE"])))
         if kind == "call" and found != Condition.HEALTHY:
@@ -97,9 +106,10 @@ def histories(draw):
                 said, severity=draw(st.none() | grades.map(Severity)), due=draw(st.none() | st.just(day(400)))
             )
         if kind != "repair":
-            said = replace(said, knew=said.time, about=tuple(meant_by(replay(in_order(rounds, events)), said).values()))
+            meant = meant_by(replay(in_order(rounds, events, tests)), said)
+            said = replace(said, knew=said.time, about=tuple(meant.values()))
         events.append(said)
-    return rounds, events
+    return rounds, events, tests
 
 
 def steps(history):
@@ -116,9 +126,9 @@ often = settings(max_examples=150, deadline=None, derandomize=True)
 @often
 @given(histories(), st.randoms(use_true_random=False))
 def test_the_order_of_arrival_does_not_matter(history, random):
-    rounds, events = history
+    rounds, *others = history
     mixed = [random.sample(each, len(each)) for each in random.sample(rounds, len(rounds))]
-    assert replay(in_order(mixed, random.sample(events, len(events)))) == replay(in_order(rounds, events))
+    assert replay(in_order(mixed, *(random.sample(each, len(each)) for each in others))) == replay(in_order(*history))
 
 
 @often
@@ -130,6 +140,7 @@ def test_no_alarm_ends_without_a_reading_that_could_have_shown_it_or_a_person(hi
             if was_alarm and not is_alarm and isinstance(happening, Event):
                 assert happening.kind in ("repair", "baseline") or happening.found == Condition.HEALTHY
             elif was_alarm and not is_alarm:
+                assert isinstance(happening, list)  # a round, and no field test
                 shown = before.own.observation
                 (there,) = (each for each in happening if each.key == shown.key)
                 assert there.decided and there.rpm > 0.6 * shown.rpm and (there.covered or not shown.covered)
@@ -140,7 +151,7 @@ def test_no_alarm_ends_without_a_reading_that_could_have_shown_it_or_a_person(hi
 @given(histories())
 def test_every_alarm_of_a_round_is_an_open_finding_or_a_dismissed_one(history):
     for happening, _, tracks in steps(history):
-        for observation in () if isinstance(happening, Event) else happening:
+        for observation in happening if isinstance(happening, list) else ():
             for alarm in (each for each in observation.signs if each.label.is_alarm and not each.echo):
                 shown = [each for each in tracks if each.latest and each.latest.observation.time == observation.time]
                 standing = [each for each in shown if each.is_open or each.stage == Stage.DISMISSED]
@@ -322,6 +333,12 @@ def test_a_finding_follows_the_person_with_vibdocs_view_beside_it():
     assert finding.is_open and finding.own_view == "The latest readings do not show it."
 
 
+def test_a_call_on_a_finding_with_no_name_leaves_the_others():
+    unnamed, named = (advance((), [seen(0, sign(each))])[0] for each in (Condition.ABNORMAL, UNBALANCE))
+    call = event(1, found=Condition.HEALTHY, knew=day(0), about=(unnamed.subject,))
+    assert [each.is_open for each in advance([unnamed, named], call)] == [False, True]
+
+
 def test_a_call_for_another_kind_of_fault_adds_it_and_loses_no_alarm():
     assert stages(seen(0, sign(OUTER)), event(1, found=UNBALANCE)) == [(OUTER, "open"), (UNBALANCE, "open")]
     assert stages(seen(0, sign(OUTER)), event(1, found=INNER)) == [(INNER, "open")]
@@ -369,3 +386,60 @@ def test_a_limit_that_a_named_fault_passes_in_another_direction_is_that_fault():
 def test_a_passed_repair_does_not_say_that_the_readings_show_the_fault():
     (finding,) = story(seen(0, sign(OUTER)), event(1, found=OUTER), event(2, "repair"), seen(30))
     assert (finding.stage, finding.own_view) == ("verified", "The latest readings do not show it.")
+
+
+BENT, LOOSE, BARS = map(LABELS.get, ("bent_shaft", "looseness", "rotor_bar"))
+
+
+@pytest.mark.parametrize(
+    ("shown", "test", "expected"),
+    [
+        (sign(UNBALANCE, suspect=BENT), field(1, (UNBALANCE,), (BENT,)), (UNBALANCE, None, True)),
+        (sign(UNBALANCE), field(1, (BENT,), (UNBALANCE,)), (BENT, None, True)),
+        (sign(UNBALANCE, suspect=BENT), field(1, (BENT,)), (BENT, None, True)),
+        (sign(UNBALANCE), field(1, (BENT,)), (UNBALANCE, None, None)),
+        (sign(UNBALANCE, suspect=BENT), field(1, (LOOSE, MISALIGNED), (UNBALANCE,)), ("abnormal", BENT, None)),
+        (sign(BARS), field(1, (UNBALANCE,), (BARS,)), ("abnormal", None, None)),
+        (sign(Condition.WATCH, "minor", suspect=BARS), field(1, (), (BARS,)), ("watch", None, None)),
+        (sign(OUTER), field(1, (OUTER,), parts=("bearing PDE",)), (OUTER, None, None)),
+    ],
+    ids=["supported", "refuted", "runner-up", "silent", "two others", "no kin", "a watch", "another part"],
+)
+def test_a_field_test_names_a_finding_and_keeps_its_grade_and_date(shown, test, expected):
+    (before,), (after,) = story(seen(0, shown)), story(seen(0, shown), test, seen(30, shown))
+    assert (after.label, after.suspect, after.tested) == expected
+    assert (after.severity, after.due, after.is_open) == (before.severity, before.due, True)
+
+
+def test_a_field_test_holds_until_a_repair_a_later_test_a_call_or_growth():
+    tested = seen(0, sign(UNBALANCE)), field(1, (BENT,), (UNBALANCE,))
+    assert story(*tested)[0].reason.endswith("speaks against unbalance, and points to a bent shaft.")
+    for later in (
+        [event(2, "repair"), seen(30, sign(UNBALANCE))],
+        [field(2, (UNBALANCE,), (BENT,))],
+        [event(2, found=UNBALANCE)],
+        [seen(30, sign(UNBALANCE), level=9)],
+    ):
+        assert [each.label for each in story(*tested, *later)] == [UNBALANCE]
+
+
+def test_a_field_test_speaks_only_of_the_finding_that_it_was_made_for():
+    both = [seen(0, sign(Condition.ABNORMAL), sign(BARS), at="PDE")], [seen(0, sign(LOOSE))]
+    tracks = [*advance((), both[0]), *advance((), both[1])]
+    (unnamed,) = (each for each in tracks if each.label == "abnormal")
+    after = advance(tracks, field(1, (UNBALANCE,), (LOOSE,), about=(unnamed.subject,)))
+    assert {(each.label, each.fault) for each in after} == {("abnormal", UNBALANCE), (BARS, BARS), (LOOSE, LOOSE)}
+
+
+def test_a_field_test_that_grades_a_fault_finds_it_once():
+    broken = [field(days, (BARS,), severity=Severity.MODERATE) for days in (1, 40)]
+    for first in (seen(0), seen(0, sign(Condition.WATCH, "minor", suspect=BARS))):
+        (finding,) = story(first, broken[0], seen(30), broken[1], seen(60))
+        assert (finding.label, finding.severity, finding.due) == (BARS, "moderate", day(15))
+        assert finding.is_open and finding.new
+
+
+def test_a_machine_is_stopped_whatever_its_fault_has_been_renamed_to():
+    renamed = seen(0, sign(UNBALANCE, "severe")), event(1, found=MISALIGNED)
+    (finding,) = story(*renamed, seen(2, replace(sign(UNBALANCE, "severe"), urgency=Urgency.NOW)))
+    assert finding.action.startswith("Stop the machine now")

@@ -46,8 +46,10 @@ def weights_of(outcome):
         ({"MDE-H": (6, 50), "MNDE-H": (5, 235)}, "couple unbalance", {"unbalance"}),
         ({"MDE-H": (6, 50), "MNDE-H": (5, 140)}, "part static and part couple", set()),
         ({"MDE-A": (6, 50), "MNDE-A": (5, 225)}, "bent shaft", {"bent_shaft"}),
+        ({"MDE-H": (6, 50), "MNDE-H": (6, 50), "MDE-A": (4, 0), "MNDE-A": (4, 180)}, "static", {"bent_shaft"}),
+        ({"MDE-H": (6, 50), "MDE-V": (6, 140), "MNDE-H": (3, 50), "MNDE-V": (3, 50)}, "along a line", {"unbalance"}),
         ({"MDE-A": (6, 50), "PDE-A": (5, 225)}, "as with misalignment", {"misalignment"}),
-        ({"MDE-H": (6, 50), "MDE-V": (5, 55)}, "along a line", {"looseness"}),
+        ({"MDE-H": (6, 50), "MDE-V": (5, 55)}, "along a line", {"looseness", "eccentric_pulley", "resonance"}),
         ({"MDE-H": (6, 50), "MDE-V": (0.5, 55)}, "No pair", set()),
     ],
 )
@@ -66,6 +68,12 @@ def test_with_no_tachometer_phase_follows_the_shaft_under_the_sensor(tmp_path):
     (machine := tmp_path / "fan.toml").write_text('shafts = [{ name = "motor" }, { name = "fan", ratio = 0.72 }]')
     channels, _ = vibration({"FDE-H": (6, 50), "FDE-V": (4, 140)}, shaft_hz=0.72 * 24.7)
     assert run("phase", recording(channels, rpm=1482), machine=machine).supports == {"unbalance"}
+
+
+def test_a_pattern_rules_nothing_out_beside_high_harmonics():
+    outcome = run("phase", recording(*vibration({"MDE-H": (1.2, 50), "MDE-V": (1, 140), "PDE-H": (1, 55)})))
+    assert "move together" in str(outcome) and "rules no fault out" in str(outcome)
+    assert not outcome.supports and not outcome.against
 
 
 def test_a_flipped_sensor_is_no_misalignment():
@@ -92,7 +100,8 @@ def test_a_bump_test_gives_margins_and_speeds_to_skip():
     margins = {each.force: each.margin.value for each in of_kind(outcome, "separation")}
     assert margins == pytest.approx({"1×": 5.4, "2×": 47.3}, abs=0.3) and outcome.supports == {"resonance"}
     assert re.search(r"skip 140\d rpm to 171\d rpm", str(outcome))
-    assert not run("resonance", struck([(87, 0.02, 0.2)], [0]), rate=RATE, rpm=1480).supports
+    near_the_2x = run("resonance", struck([(50, 0.02, 0.2)], [0]), rate=RATE, rpm=1480)
+    assert "too near" in str(near_the_2x) and (near_the_2x.supports, near_the_2x.against) == (set(), {"resonance"})
 
 
 @pytest.mark.parametrize("has_tachometer", [True, False])
@@ -102,7 +111,7 @@ def test_a_coast_down_gives_its_critical_speed(has_tachometer):
     (critical,) = of_kind(outcome, "natural_frequency")
     assert "coast-down" in str(outcome) and critical.speed.value == pytest.approx(1800, rel=0.01)
     assert critical.amplification.value == pytest.approx(12.5, rel=0.15)
-    assert ("polar-1" in outcome.reply.charts) == has_tachometer
+    assert ("polar-1" in outcome.reply.charts) == has_tachometer and not outcome.against
 
 
 @pytest.mark.parametrize(
@@ -160,9 +169,9 @@ def test_runs_at_two_speeds_are_refused(tmp_path):
     assert "one speed only" in refusal("balance", first, trial="5@0", trial_run=other)
 
 
-def probes():
+def probes(whirl=17.5):
     turns = steady_turns(50)
-    path = 17.5 * np.exp(2j * np.pi * 0.43 * turns) + 7.5 * np.exp(2j * np.pi * turns)
+    path = whirl * np.exp(2j * np.pi * 0.43 * turns) + 7.5 * np.exp(2j * np.pi * turns)
     return recording({"Y": path.imag - 1200, "X": path.real - 1200}, turns, "µm")
 
 
@@ -171,6 +180,7 @@ def test_an_orbit_shows_oil_whirl_only_if_it_runs_forward():
     parts = [(each.order.value, each.long_axis.value) for each in outcome.results]
     assert np.allclose(parts, [(0.43, 35), (1, 15)], rtol=0.03) and outcome.supports == {"oil_whirl"}
     assert not run("orbit", probes(), rotation="Y-to-X").supports
+    assert not outcome.against and run("orbit", probes(whirl=0)).against == {"oil_whirl"}
 
 
 def gearbox(has_tachometer=True):

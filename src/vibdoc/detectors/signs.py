@@ -42,9 +42,11 @@ class Pattern:
 
 
 # The signs that several patterns share.
-AS_BEFORE = Sign("as_before", "the baseline had it too", fitted=False)
+AS_BEFORE = Sign("as_before", "its pattern was in the baseline already", fitted=False)
 NETWORKS = Sign("networks", "the networks find it too", 0.5, 0.99, "their mean probability", fitted=False)
 LASTING = Sign("lasting", "it has stayed far above its baseline over several readings", fitted=False)
+TESTED_FOR = Sign("tested_for", "a field test supports the finding", fitted=False)
+TESTED_AGAINST = Sign("tested_against", "a field test speaks against it", fitted=False)
 SHARED_LINE = Sign("shared_line", "its line lies on another part's")
 PROMINENT = Sign("prominent", "its lines are much of the velocity", 0.25, 0.8, "share of the overall level")
 NEAR_WHOLE = Sign("near_whole_order", "its rate is so near a whole order that other things show there")

@@ -9,10 +9,13 @@ from functools import cache
 from pathlib import Path
 
 from vibdoc.detectors.interface import Candidate
-from vibdoc.detectors.signs import Pattern, Sign
+from vibdoc.detectors.signs import TESTED_AGAINST, TESTED_FOR, Pattern, Sign
+from vibdoc.machine.tested import borne_out
 
 SHIPPED = Path(__file__).with_name("weights.json")
 BASE = "base"
+# For any fault, odds of 20 to 1: a test settles a doubt, and does not outweigh a plain pattern.
+_TEST_VOTES: dict[bool | None, dict[Sign, float]] = {True: {TESTED_FOR: 3.0}, False: {TESTED_AGAINST: -3.0}, None: {}}
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Weights:
         pattern, signs = candidate.pattern, candidate.signs
         return {
             sign: self.of(pattern, sign) * sign.strength(signs[sign]) for sign in pattern.weights if signs.get(sign)
-        }
+        } | _TEST_VOTES[borne_out(candidate.point.machine.tested, candidate.fault, candidate.component)]
 
     def score(self, candidate: Candidate) -> float:
         """The log-odds that it is so."""

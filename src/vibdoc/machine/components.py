@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from vibdoc.machine.bearings import Bearing
 from vibdoc.machine.places import AXIAL, RADIAL_DIRECTIONS, Place, direction_named, place_named
+from vibdoc.machine.tested import Tested
 
 SEU = "seu"  # the name of the shipped machine file
 # Ratios in a machine file are rounded: speeds within this share of each other are the same.
@@ -211,6 +212,7 @@ class Machine:
     iso_category: int | None = None  # of a pump, in ISO 10816-7
     alarms: Mapping[str, float] = field(default_factory=dict)
     natural_hz: tuple[float, ...] = ()  # a plant adds those that its field tests have measured
+    tested: tuple[Tested, ...] = ()  # and what they have lately said of its faults, oldest first
 
     @property
     def main_shaft(self) -> Shaft:

@@ -22,7 +22,7 @@ from vibdoc.plant.batch.job import present
 from vibdoc.plant.batch.run import writing
 from vibdoc.plant.batch.schedule import Schedule, examined_together, round_rows, stale_assets
 from vibdoc.plant.directions import Directions
-from vibdoc.plant.field_tests import modes_known
+from vibdoc.plant.field_tests import FieldTests
 from vibdoc.plant.judging import judge
 from vibdoc.plant.learning.voting import voter_for
 from vibdoc.plant.limits import Limit, keep_limit
@@ -68,8 +68,8 @@ def examine_again(store: Store, row: Stored, settings: Settings | None) -> Exami
     group = next((group for group in groups if any(each["id"] == row["id"] for each in group)), [row])
     sources = [codec.source_from(each, store.folder) for each in group if not each["error"] or each["id"] == row["id"]]
     sources = [replace(each, settings=settings) if settings and each.id == row["id"] else each for each in sources]
-    natural_hz = modes_known(store, row["asset"], row["round"])
-    parts = [(source, measured(source, natural_hz)) for source in sources if present(source)]
+    known = FieldTests(store, row["asset"]).known_in(row["round"])
+    parts = [(source, known.given_to(measured(source))) for source in sources if present(source)]
     pasts = pasts_of(store, row["asset"], row["round"])
     directions = Directions(store, row["asset"]).in_round(row["round"])
     # A model that was learnt later has no say in an old round, or its page would contradict its stored verdict.

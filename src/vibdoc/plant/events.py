@@ -12,6 +12,7 @@ from vibdoc.core.labels import Condition, Label, Severity
 from vibdoc.detectors.registry import LABELS
 from vibdoc.plant import codec
 from vibdoc.plant.editing import editing
+from vibdoc.plant.field_tests import results_of
 from vibdoc.plant.findings.by_people import meant_by, still_there
 from vibdoc.plant.findings.ledger import findings_in, numbered, tracks_of
 from vibdoc.plant.findings.subjects import is_of_a_bearing
@@ -168,7 +169,7 @@ def _check_cause(event: Event, about: Sequence[Subject]) -> None:
 
 
 def _after_that_days_signs(store: Store, asset: int, event: Event) -> datetime:
-    """A repair with a bare date follows the findings of that day, or they would fail it."""
+    """A repair with a bare date follows the findings and the tests of that day, or they would fail it."""
     if event.time.time() != datetime.min.time():
         return event.time
     that_day = "SELECT trace FROM readings WHERE point = ? AND time >= ? AND time < ?"
@@ -177,7 +178,9 @@ def _after_that_days_signs(store: Store, asset: int, event: Event) -> datetime:
         for point in points_named(store, asset, None)
         for (text,) in store.execute(that_day, (point["id"], event.time.isoformat(), (event.time + DAY).isoformat()))
     ]
-    return max((trace.time + timedelta(seconds=1) for trace in traces if trace.is_flagged), default=event.time)
+    times = [trace.time for trace in traces if trace.is_flagged]
+    times += [test.time for test in results_of(store, asset) if test.severity and test.time.date() == event.time.date()]
+    return max((time + timedelta(seconds=1) for time in times), default=event.time)
 
 
 def _insert(store: Store, asset: int, event: Event) -> Event:

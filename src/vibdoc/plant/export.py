@@ -59,7 +59,7 @@ def whole_finding_json(finding: PlantFinding) -> dict[str, Any]:
     whole = json.loads(codec.dumps(finding))
     for step in whole["history"]:
         step["fault_label"] = step.pop("label")
-    more = ("closed", "new", "order", "heard_at", "last_shown", "own_view", "repairs", "history")
+    more = ("closed", "new", "order", "heard_at", "last_shown", "own_view", "tested", "repairs", "history")
     named = {"number": finding.number, "asset": finding.asset, **finding_json(finding), "priority": finding.priority}
     return named | {name: whole[name] for name in more}
 

@@ -1,19 +1,21 @@
 """The results of field tests, which stay with their machine."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from sqlite3 import Row as Stored
 from typing import Any
 
-from vibdoc.core.errors import VibdocError
-from vibdoc.plant.findings.ledger import numbered
+from vibdoc.machine.tested import Tested
+from vibdoc.plant import codec
 from vibdoc.plant.lookup import asset_id
 from vibdoc.plant.past import restarts
-from vibdoc.plant.records import EventKind
+from vibdoc.plant.records import DAY, EventKind, FieldResult
 from vibdoc.plant.store import Store, opened
+from vibdoc.recordings.measurement import Measurement
 
+HOLDS_FOR = 90 * DAY  # what a test says of a fault, for the judge; one may begin after it. A structure's modes stay.
 _SAME_MODE = 0.03
 _LISTED = "SELECT t.id, a.name, t.time, t.test, t.finding, t.result FROM field_tests t JOIN assets a ON a.id = t.asset"
 
@@ -33,29 +35,10 @@ class KeptTest:
         """Those of each evidence of a kind."""
         return [each["values"] for each in self.result["evidence"].values() if each["kind"] == kind]
 
-    def view_of(self, fault: str | None) -> str:
-        """Either "supports" or "speaks against", or "" where it tells nothing of the fault."""
-        return "supports" if fault in self.result["supports"] else "speaks against" * (fault in self.result["against"])
-
 
 def _kept(row: Stored) -> KeptTest:
     time, result = datetime.fromisoformat(row["time"]), json.loads(row["result"])
     return KeptTest(row["id"], row["name"], time, row["test"], row["finding"], result)
-
-
-def keep(folder: Path, asset: str, time: datetime, finding: str, result: dict[str, Any], sheet: dict[str, Any]) -> int:
-    """Store a result with its page, and give its id. The same result of the same day is kept once."""
-    with opened(folder) as store, store.transaction():
-        owner = asset_id(store, asset)
-        number = numbered(store, owner, finding)[0] if finding else ""
-        own = {"asset": owner, "finding": number, "result": json.dumps(result), "time": time.isoformat("T", "seconds")}
-        query = (
-            "SELECT id FROM field_tests"
-            " WHERE asset = :asset AND finding = :finding AND result = :result AND date(time) = date(:time)"
-        )
-        if twin := store.execute(query, own).fetchone():
-            return twin["id"]
-        return store.insert("field_tests", own | {"test": result["test"], "sheet": json.dumps(sheet)})
 
 
 def tests_of(folder: Path, asset: str | None = None) -> list[KeptTest]:
@@ -66,11 +49,54 @@ def tests_of(folder: Path, asset: str | None = None) -> list[KeptTest]:
         return list(map(_kept, rows))
 
 
-def modes_known(store: Store, asset: int, until: str) -> tuple[float, ...]:
-    """The natural frequencies that were measured by a time and since the last repair, which may have moved them."""
-    repaired = max((time for time, _ in restarts(store, asset, EventKind.REPAIR, until=until)), default="")
-    query = f"{_LISTED} WHERE t.asset = ? AND t.time BETWEEN ? AND ? ORDER BY t.time DESC, t.id DESC"
-    return tuple(natural_frequencies_hz(list(map(_kept, store.execute(query, (asset, repaired, until))))))
+def results_of(store: Store, asset: int) -> list[FieldResult]:
+    """As the findings take them in. One with a bare date follows that day's readings."""
+    that_day = "SELECT max(time) FROM sources WHERE asset = t.asset AND time BETWEEN t.time AND date(t.time) || 'U'"
+    time = f"coalesce(iif(time(t.time) = '00:00:00', ({that_day}), NULL), t.time)"
+    query = f"SELECT id, {time} AS time, result, about FROM field_tests t WHERE asset = ?"
+    found = []
+    for row in store.execute(query, (asset,)):
+        result = json.loads(row["result"])
+        said = {"said": vars(_said(result)), "summary": result["summary"], "severity": result.get("severity")}
+        own = {"id": row["id"], "time": row["time"], "title": result.get("title", result["test"])}
+        found.append(codec.typed(FieldResult, own | said | {"about": json.loads(row["about"])}))
+    return found
+
+
+def _said(result: dict[str, Any]) -> Tested:
+    return codec.typed(Tested, {name: result.get(name, ()) for name in ("supports", "against", "parts")})
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the judge of a round knows from field tests."""
+
+    natural_hz: tuple[float, ...] = ()
+    tested: tuple[Tested, ...] = ()
+
+    def given_to(self, measurement: Measurement) -> Measurement:
+        if self == Known():
+            return measurement
+        machine = replace(measurement.machine, natural_hz=self.natural_hz, tested=self.tested)
+        return Measurement(tuple(replace(signal, machine=machine) for signal in measurement.signals))
+
+
+class FieldTests:
+    """One machine's, read once for all its rounds."""
+
+    def __init__(self, store: Store, asset: int) -> None:
+        query = f"{_LISTED} WHERE t.asset = ? ORDER BY t.time DESC, t.id DESC"
+        self._tests = list(map(_kept, store.execute(query, (asset,))))
+        self._repairs = [datetime.fromisoformat(time) for time, _ in restarts(store, asset, EventKind.REPAIR)]
+
+    def known_in(self, start: str) -> Known:
+        """In the round that began then: from the tests before it, and since the last repair."""
+        time = datetime.fromisoformat(start)
+        repaired = max((each for each in self._repairs if each <= time), default=datetime.min)
+        tests = [each for each in self._tests if repaired <= each.time <= time]
+        said = (_said(each.result) for each in reversed(tests) if time - each.time <= HOLDS_FOR)
+        telling = tuple(each for each in said if each.supports or each.against)
+        return Known(tuple(natural_frequencies_hz(tests)), telling)
 
 
 def with_sheet(folder: Path, number: int) -> tuple[KeptTest, dict[str, Any]] | None:
@@ -78,13 +104,6 @@ def with_sheet(folder: Path, number: int) -> tuple[KeptTest, dict[str, Any]] | N
         row = store.execute(f"{_LISTED} WHERE t.id = ?", (number,)).fetchone()
         sheet = store.execute("SELECT sheet FROM field_tests WHERE id = ?", (number,)).fetchone()
         return (_kept(row), json.loads(sheet[0])) if row else None
-
-
-def forget_test(folder: Path, asset: str, number: int) -> None:
-    with opened(folder) as store, store.transaction():
-        query = "DELETE FROM field_tests WHERE asset = ? AND id = ?"
-        if not store.execute(query, (asset_id(store, asset), number)).rowcount:
-            raise VibdocError(f"The asset has no field test {number}. `vibdoc plant tests` lists them.")
 
 
 def natural_frequencies_hz(tests: list[KeptTest]) -> list[float]:

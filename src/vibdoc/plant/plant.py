@@ -35,6 +35,7 @@ from vibdoc.plant.records import (
     Round,
     Sign,
     Source,
+    Step,
     Trend,
     WorkOrder,
 )
@@ -254,6 +255,11 @@ class Plant:
     def field_tests(self, asset: str | None = None) -> list[KeptTest]:
         """The results that `vibdoc.field_test` has kept, the latest first."""
         return tests_of(self.folder, asset)
+
+    def steps_of_test(self, test: int, asset: str) -> list[tuple[PlantFinding, Step]]:
+        """What a kept field test has done to each finding of its machine."""
+        steps = ((finding, step) for finding in self.findings(asset, closed=True) for step in finding.history)
+        return [(finding, step) for finding, step in steps if step.test == test]
 
     def examine(self, reading: Reading, settings: Settings | None = None) -> "Examination":
         """The reading's whole round, from its files, with the true spectra and the plant's baselines.

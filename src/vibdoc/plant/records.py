@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vibdoc.core.labels import Condition, Label, Severity, Urgency
+from vibdoc.machine.tested import Tested
 from vibdoc.recordings.profile import Profile
 from vibdoc.recordings.recording import OverallValue
 from vibdoc.recordings.settings import Settings
@@ -132,7 +133,7 @@ class Stage(StrEnum):
 
 @dataclass(frozen=True)
 class Step:
-    """A line of a finding's history, and how the finding stood after it. `event` is a person's, with their `note`."""
+    """A line of a finding's history, and how the finding stood after it. An `event` or a `test` has a `note`."""
 
     time: datetime
     text: str
@@ -144,6 +145,7 @@ class Step:
     by: str
     note: str
     event: int | None
+    test: int | None = None
 
 
 @dataclass(frozen=True)
@@ -180,6 +182,7 @@ class PlantFinding(Sign):
     called: Label | None  # the fault that vibdoc names or suspects
     repairs: tuple[Repair, ...]
     history: tuple[Step, ...]
+    tested: bool | None = None  # whether field tests support its fault or refute it, where one has spoken of it
 
     @property
     def is_open(self) -> bool:
@@ -403,6 +406,23 @@ class Event:
     order: str = ""  # in the maintenance system
     about: tuple[Subject, ...] = ()
     knew: datetime | None = None
+
+
+@dataclass(frozen=True)
+class FieldResult:
+    """A field test as findings know it. `about` holds the one that it was made for, and `severity` its own grade."""
+
+    id: int
+    time: datetime
+    title: str
+    summary: str
+    said: Tested
+    severity: Severity | None = None
+    about: tuple[Subject, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"The test “{self.title}”"
 
 
 @dataclass(frozen=True)

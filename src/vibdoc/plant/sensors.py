@@ -30,13 +30,9 @@ class KnownSensor:
         return replace(self, conditions=self.conditions._replace(rpm=rpm)) if rpm else self
 
 
-def measured(source: Source, natural_hz: tuple[float, ...] = ()) -> Measurement:
+def measured(source: Source) -> Measurement:
     content = source.path or Recording((), 0.0, source.settings.rpm, overalls=source.overalls)
-    measurement = measure(content, source.settings, point=source.point, direction=source.direction)
-    if not natural_hz:
-        return measurement
-    machine = replace(measurement.machine, natural_hz=natural_hz)
-    return Measurement(tuple(replace(signal, machine=machine) for signal in measurement.signals))
+    return measure(content, source.settings, point=source.point, direction=source.direction)
 
 
 def _form(signal: Signal) -> str:

@@ -82,13 +82,14 @@ class _Point:
 
 
 def summarise(store: Store, asset: int) -> None:
-    """Within a transaction. A machine that has just lost the last of its rows and events is removed."""
+    """Within a transaction. A machine that has just lost the last of its rows, events and tests is removed."""
     store.execute(
         "DELETE FROM points WHERE asset = ? AND NOT EXISTS (SELECT 1 FROM readings WHERE point = points.id)", (asset,)
     )
     store.execute(
         "DELETE FROM assets WHERE id = ?1 AND machine IS NULL AND NOT EXISTS (SELECT 1 FROM sources WHERE asset = ?1)"
-        " AND NOT EXISTS (SELECT 1 FROM events WHERE asset = ?1) AND stale_from IS NOT NULL AND imported IS NULL",
+        " AND NOT EXISTS (SELECT 1 FROM events WHERE asset = ?1) AND stale_from IS NOT NULL AND imported IS NULL"
+        " AND NOT EXISTS (SELECT 1 FROM field_tests WHERE asset = ?1)",
         (asset,),
     )
     if store.execute("SELECT 1 FROM assets WHERE id = ?", (asset,)).fetchone():

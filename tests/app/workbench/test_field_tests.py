@@ -1,17 +1,13 @@
 """Field tests that stay with a plant's machine."""
 
 import json
-from datetime import datetime
 
-import numpy as np
 import pytest
-import signals
 from field_signals import saved, struck, vibration
 from playwright.sync_api import expect
 
 import vibdoc
 from vibdoc.plant.plant import Plant
-from vibdoc.recordings.settings import Settings
 
 FAN = "F-201 Draught fan"
 TRIALS = {"original": "6@40", "trial": "20@0", "trial_run": "4@100"}
@@ -99,10 +95,10 @@ def test_a_finding_offers_its_test_takes_the_recording_and_keeps_the_result(serv
     expect(page.locator("[name=order] + .refusal")).to_contain_text("is no number")
     page.locator("[name=order]").fill("")
     page.get_by_role("button", name="Work it out").click()
-    expect(page.locator("#bearing")).to_contain_text("This test supports the finding: unbalance")
+    expect(page.locator(".bearing")).to_contain_text("The test “Phase” supports unbalance")
     expect(page.locator("#result .polarlayer path.js-line")).to_have_count(2)
     page.get_by_role("button", name="Confirm the finding").click()
-    expect(page.locator("#tests")).to_contain_text("Supports it")
+    expect(page.locator("#tests")).to_contain_text("supports unbalance")
     expect(page.locator("#history")).to_contain_text("90° apart")
     assert not served_demo.bench.drafts.all()
 
@@ -138,23 +134,3 @@ def test_the_form_balances_from_uploads_and_reads_no_file_of_the_computer(served
     forms = served.client.get("/tests/list?name=F-1").json()["html"].split('href="/tests/new')[1:]
     pages = [served.client.get("/tests/new" + each.split('"')[0].replace("&amp;", "&")) for each in forms]
     assert [each.status_code for each in pages] == [200] * 10
-
-
-def test_the_judge_uses_a_natural_frequency_from_its_test_until_the_next_repair(cli, tmp_path):
-    plant, rows = Plant(tmp_path / "plant", create=True), ["file,asset,point,direction,date"]
-    settings = Settings(rate_hz=signals.RATE, rpm=1480, unit="g")
-
-    def verdict_of(month):
-        for direction, mm_s in (("H", 7), ("V", 1.2)):
-            np.save(tmp_path / f"{month}{direction}.npy", signals.sound(month) + signals.lines({1: mm_s}))
-            rows.append(f"{month}{direction}.npy,P-1,MDE,{direction},2024-0{month}-05")
-        (manifest := tmp_path / "manifest.csv").write_text("\n".join(rows))
-        plant.add(manifest, settings)
-        return plant.rounds("P-1")[-1].findings[0].label
-
-    assert verdict_of(1) == "unbalance"
-    bump = saved(tmp_path / "bump.csv", {"MDE-H": struck([(25.6, 0.04, 0.3)])})
-    assert cli("resonance", bump, "--plant", plant.folder, "--asset", "P-1", "--date", "2024-01-20")[0] == 0
-    assert verdict_of(2) == "resonance" and len(plant.findings()) == 1
-    plant.record("P-1", "repair", time=datetime(2024, 2, 20))
-    assert verdict_of(3) == "unbalance"

@@ -14,10 +14,9 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.storage import write_json
 from vibdoc.machine.tables import read_text
 from vibdoc.plant import export as exports
-from vibdoc.plant.field_tests import forget_test
 from vibdoc.plant.limits import FEWEST_READINGS, Limit, measure_named
 from vibdoc.plant.plant import Plant
-from vibdoc.plant.records import Asset, PlantFinding, Sign, State
+from vibdoc.plant.records import Asset, PlantFinding, Sign, State, Step
 from vibdoc.plant.spreadsheet import save_csv, write_csv
 from vibdoc.plant.wording import can_run_until, forecast_sentence, unfinished_sentence
 
@@ -44,17 +43,21 @@ def _standing(finding: PlantFinding) -> str:
     return f"{finding.number}, {finding.stage}{order}{due}"
 
 
+def step_line(finding: PlantFinding, step: Step) -> str:
+    return f"{finding.number}, {_named(finding)}{_at(finding)}: {step.text}"
+
+
 def _print_json(content: Any) -> None:
     print(json.dumps(content, indent=1))
 
 
-def _refresh_page(plant: Plant) -> None:
+def refresh_page(plant: Plant) -> None:
     from vibdoc.reports.fleet import write_fleet_page
 
     write_fleet_page(plant)
 
 
-def _await_turn(plant: Plant) -> None:
+def await_turn(plant: Plant) -> None:
     from vibdoc.plant.batch.run import wait_for_batch
 
     wait_for_batch(plant.folder, lambda: print("Waiting for a batch to finish…", file=sys.stderr, flush=True))
@@ -103,7 +106,8 @@ def findings(arguments: Namespace) -> None:
     for finding in listed:
         _print_finding(finding)
         for step in finding.history if arguments.asset else ():
-            said = ": ".join(filter(None, [f"event {step.event}" if step.event else "", step.by, step.note]))
+            source = f"event {step.event}" if step.event else f"test {step.test}" if step.test else ""
+            said = ": ".join(filter(None, [source, step.by, step.note]))
             print(f"    {_day(step.time)}  {step.text}{f' ({said})' if said else ''}")
     if not listed:
         print("No finding is open.")
@@ -149,14 +153,14 @@ def event(arguments: Namespace) -> None:
     with in_zone(plant.zone):
         time = parse_date(arguments.time, today=plant.now()) if arguments.time else None
     if arguments.kind in ("repair", "baseline"):
-        _await_turn(plant)
+        await_turn(plant)
     recorded = plant.record(arguments.asset, arguments.kind, arguments.text, time=time, **details)
-    _refresh_page(plant)
+    refresh_page(plant)
     print(f"Event {recorded.id}: {recorded.kind} of {recorded.asset}, {recorded.time:%Y-%m-%d %H:%M}.")
     every = plant.findings(recorded.asset, closed=True)
     steps = [(each, step) for each in every for step in each.history if step.event == recorded.id]
     for finding, step in steps:
-        print(f"{finding.number}, {_named(finding)}{_at(finding)}: {step.text}")
+        print(step_line(finding, step))
     if not steps and (recorded.found or recorded.kind == "repair"):
         print("It concerns no open finding.")
     if recorded.kind == "repair" and (left := [each for each in every if each.is_open]):
@@ -166,9 +170,9 @@ def event(arguments: Namespace) -> None:
 def describe(arguments: Namespace) -> None:
     plant = Plant(arguments.folder, create=True)
     toml = read_text(arguments.machine) if arguments.machine else None
-    _await_turn(plant)
+    await_turn(plant)
     plant.set_machine(arguments.asset, toml, area=arguments.area, interval_days=arguments.interval)
-    _refresh_page(plant)
+    refresh_page(plant)
     asset = plant.asset(arguments.asset)
     print(f"{asset.name}: {_named(asset.findings[0])}.")
 
@@ -184,11 +188,11 @@ def limits(arguments: Namespace) -> None:
     if arguments.from_history and not offered:
         raise VibdocError(f"No point has {FEWEST_READINGS} sound readings of {measure} yet. Give --alert and --danger.")
     if ways:
-        _await_turn(plant)
+        await_turn(plant)
         for each in offered or [Limit(measure, arguments.alert, arguments.danger, arguments.point)]:
             levels = {"alert": each.alert, "danger": each.danger}
             plant.set_limit(asset, measure, **levels, point=each.point, for_type=arguments.type)
-        _refresh_page(plant)
+        refresh_page(plant)
     rows = [(each, f"type {each.type}" if each.type else "its own") for each in plant.limits(asset)]
     rows += [(each, "offered") for each in offered if not ways]
     table = [(each.measure, each.point or "all", each.alert, each.danger, whose) for each, whose in rows]
@@ -200,13 +204,13 @@ def learn(arguments: Namespace) -> None:
 
     plant = Plant(arguments.folder)
     if not arguments.show:
-        _await_turn(plant)
+        await_turn(plant)
         if arguments.undo:
             print(f"Model {plant.unlearn().number} is undone.")
         else:
             with tqdm(desc="machines", disable=None, leave=False) as bar:
                 plant.learn(lambda done, total: _advance(bar, done, total))
-        _refresh_page(plant)
+        refresh_page(plant)
     if (learnt := plant.learnt()) is None:
         print("No learnt model is in use.")
         return
@@ -227,9 +231,9 @@ def like(arguments: Namespace) -> None:
 
 def rename(arguments: Namespace) -> None:
     plant = Plant(arguments.folder)
-    _await_turn(plant)
+    await_turn(plant)
     plant.rename(arguments.asset, arguments.name, merge=arguments.merge)
-    _refresh_page(plant)
+    refresh_page(plant)
     asset = plant.asset(arguments.name)
     print(f"{arguments.asset} is now {asset.name}: {_named(asset.findings[0])}.")
 
@@ -248,14 +252,18 @@ def tests(arguments: Namespace) -> None:
 def forget(arguments: Namespace) -> None:
     plant = Plant(arguments.folder)
     if arguments.test:
+        from vibdoc.plant.field_keeping import forget_test
+
+        await_turn(plant)
         forget_test(plant.folder, arguments.asset, arguments.test)
+        refresh_page(plant)
         print(f"Forgot field test {arguments.test}.")
         return
     if not (arguments.event or arguments.yes) and sys.stdin and sys.stdin.isatty():
         _ask_before_forgetting(plant, arguments)
-    _await_turn(plant)
+    await_turn(plant)
     count = plant.forget(arguments.asset, point=arguments.point, source=arguments.row, event=arguments.event)
-    _refresh_page(plant)
+    refresh_page(plant)
     undoing = f"Readings forgotten: {count}. For 30 days, `vibdoc plant undo` brings them back."
     print(f"Forgot event {arguments.event}." if arguments.event else undoing)
 
@@ -282,9 +290,9 @@ def undo(arguments: Namespace) -> None:
         lines = [(each.number, f"{each.time:%Y-%m-%d %H:%M}", each.what) for each in plant.removals()]
         print(tabulate(lines, ("N", "time", "what")) if lines else "Nothing was forgotten or replaced lately.")
         return
-    _await_turn(plant)
+    await_turn(plant)
     removal = plant.undo(arguments.number)
-    _refresh_page(plant)
+    refresh_page(plant)
     print(f"Undone. {removal.what}.")
 
 
@@ -297,7 +305,7 @@ def zone(arguments: Namespace) -> None:
 
 def backup(arguments: Namespace) -> None:
     plant = Plant(arguments.folder)
-    _await_turn(plant)
+    await_turn(plant)
     print(f"{arguments.file} holds the plant's {plant.back_up(arguments.file)} files.")
 
 

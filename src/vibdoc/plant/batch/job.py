@@ -14,6 +14,7 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.storage import file_checksum
 from vibdoc.diagnosis.diagnose import Examination
 from vibdoc.machine.places import place_named
+from vibdoc.plant.field_tests import Known
 from vibdoc.plant.judging import Judged, JudgedRound, judge
 from vibdoc.plant.learning.voting import Voter
 from vibdoc.plant.naming import Machines
@@ -53,7 +54,7 @@ class Reporter(Protocol):
     def write(self, examined: ExaminedRound, folder: Path) -> None: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Job:
     """`context` is a checksum of all that the verdicts depend on, but for the rows themselves."""
 
@@ -68,7 +69,7 @@ class Job:
     is_file: bool  # the asset is only a file's name
     zone: tzinfo
     machines: Machines | None  # for a file whose row names none
-    natural_hz: tuple[float, ...]
+    known: Known  # from field tests
     reporter: Reporter | None = None
     report: str = ""  # its main page, below `plant`
     events: Sequence[Event] = ()  # up to this round, for the report
@@ -145,7 +146,7 @@ def _run(job: Job) -> Outcomes:
         try:
             if (source := present(stored)) is None:
                 continue
-            measurement = measured(source, job.natural_hz)
+            measurement = job.known.given_to(measured(source))
             if not stored.checksum and (placed := _placed(source, measurement, job.machines)) != source:
                 outcomes[stored.id] = Outcome(moved=placed)
             else:

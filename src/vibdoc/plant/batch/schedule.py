@@ -5,11 +5,11 @@ import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from sqlite3 import Row as Stored
+from typing import NamedTuple
 
 from vibdoc.plant import codec
 from vibdoc.plant.batch.executors import Executor, Finished
@@ -17,9 +17,9 @@ from vibdoc.plant.batch.intake import move
 from vibdoc.plant.batch.job import Job, Outcome, Outcomes, Reporter
 from vibdoc.plant.clock import zone_of
 from vibdoc.plant.directions import Directions
-from vibdoc.plant.field_tests import modes_known
+from vibdoc.plant.field_tests import FieldTests, Known
 from vibdoc.plant.judging import Judged
-from vibdoc.plant.learning.voting import voter_for
+from vibdoc.plant.learning.voting import Voter, voter_for
 from vibdoc.plant.lookup import point_id
 from vibdoc.plant.naming import Machines
 from vibdoc.plant.past import Past, pasts_of
@@ -54,10 +54,19 @@ def round_rows(store: Store, asset: int, start: str) -> list[Stored]:
     return [row for row in store.execute(query, round_named(asset, start)) if row["context"] != ""]
 
 
-def _context(rows: Sequence[Stored], pasts: dict[str, Past], directions: dict[str, str]) -> str:
+class _Given(NamedTuple):
+    """What a round's verdicts rest on, beside its rows."""
+
+    pasts: dict[str, Past]
+    directions: dict[str, str]
+    known: Known
+
+
+def _context(rows: Sequence[Stored], given: _Given) -> str:
     digest = hashlib.sha256(repr([(row["id"], row["round"], row["in_walk"]) for row in rows]).encode())
-    digest.update("".join(directions.values()).encode())
-    for key, past in pasts.items():
+    digest.update("".join(given.directions.values()).encode())
+    digest.update(b"" if given.known == Known() else codec.dumps(given.known).encode())
+    for key, past in given.pasts.items():
         digest.update("".join([key, past.epoch.isoformat(), past.repaired.isoformat(), *past.stored_traces]).encode())
         digest.update(b"".join(profile for _, profile in past.stored_baseline))
     return digest.hexdigest()[:16]
@@ -145,6 +154,7 @@ class Schedule:
     def _jobs(self, asset: int) -> Iterator[Job]:
         """Each is made once the one before is stored. A round whose past is as it was is passed over."""
         store, assumed, voter = self.store, Directions(self.store, asset), voter_for(self.store, asset)
+        tests = FieldTests(store, asset)
         assumed.move_readings()
         while following := store.execute(
             "SELECT s.round FROM assets a JOIN sources s ON s.asset = a.id AND s.time >= a.stale_from"
@@ -152,32 +162,42 @@ class Schedule:
             (asset,),
         ).fetchone():
             start, rows = following["round"], round_rows(store, asset, following["round"])
-            pasts, directions = pasts_of(store, asset, start), assumed.in_round(start)
+            given = _Given(pasts_of(store, asset, start), assumed.in_round(start), tests.known_in(start))
             for group in examined_together(rows):
-                context = _context(group, pasts, directions)
+                context = _context(group, given)
                 if any(row["context"] != context or self.lacks_report(row) for row in group):
-                    yield replace(self._job(asset, group, pasts, directions, context), voter=voter)
+                    yield self._job(group, given, context, voter)
             later = "SELECT time FROM sources WHERE asset = ?1 AND time > ?2 AND round > ?2 ORDER BY time LIMIT 1"
             store.execute(f"UPDATE assets SET stale_from = ({later}) WHERE id = ?1", (asset, start))
         summarise(store, asset)
         store.execute("UPDATE assets SET stale_from = NULL WHERE id = ?", (asset,))
 
-    def _job(
-        self, asset: int, rows: list[Stored], pasts: dict[str, Past], directions: dict[str, str], context: str
-    ) -> Job:
-        sources = [codec.source_from(row, self.store.folder) for row in rows]
+    def _job(self, rows: list[Stored], given: _Given, context: str, voter: Voter | None) -> Job:
+        first, sources = rows[0], [codec.source_from(row, self.store.folder) for row in rows]
+        asset, start = first["asset"], datetime.fromisoformat(first["round"])
         reporter = self.reporter if any(source.path for source in sources) else None
-        start, report = datetime.fromisoformat(rows[0]["round"]), _report_page(rows) if reporter else ""
-        in_walk, is_file, plant = rows[0]["in_walk"], rows[0]["is_file"], self.store.folder
-        earlier = self.store.execute("SELECT * FROM events WHERE asset = ? AND time <= ?", (asset, rows[0]["round"]))
-        events = [codec.event_from(row, sources[0].asset) for row in earlier] if reporter else []
+        earlier = self.store.execute("SELECT * FROM events WHERE asset = ? AND time <= ?", (asset, first["round"]))
         query = "SELECT 1 FROM sources WHERE asset = ? AND time >= ? AND time < ? AND path NOT NULL LIMIT 1"
         lately = self.store.execute(query, (asset, (start - FREQUENT).isoformat(), start.isoformat())).fetchone()
-        is_frequent = bool(lately and reporter and not reporter.every_round)
-        where = plant, is_file, self._zone, self._machines if is_file else None
-        natural_hz = modes_known(self.store, asset, rows[0]["round"])
-        reporting = reporter, report, events, is_frequent
-        return Job(asset, start, sources, in_walk, pasts, directions, context, *where, natural_hz, *reporting)
+        return Job(
+            asset=asset,
+            start=start,
+            sources=sources,
+            in_walk=first["in_walk"],
+            pasts=given.pasts,
+            directions=given.directions,
+            known=given.known,
+            voter=voter,
+            context=context,
+            plant=self.store.folder,
+            is_file=first["is_file"],
+            zone=self._zone,
+            machines=self._machines if first["is_file"] else None,
+            reporter=reporter,
+            report=_report_page(rows) if reporter else "",
+            events=[codec.event_from(row, sources[0].asset) for row in earlier] if reporter else [],
+            is_frequent=bool(lately and reporter and not reporter.every_round),
+        )
 
     def _keep(self, job: Job, outcomes: Outcomes) -> None:
         for source in job.sources:

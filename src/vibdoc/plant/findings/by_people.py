@@ -35,17 +35,22 @@ def after_event(tracks: Sequence[Track], event: Event) -> list[Track]:
 def still_there(tracks: Sequence[Track], about: Sequence[Subject]) -> dict[int, Subject]:
     """The findings that a person spoke of, by their places in the list, though a new judgement has renamed them."""
     candidates = [
-        (-close, track.closed is not None, -number, subject)
+        (_differences(subject, track.subject), -close, track.closed is not None, -number, subject)
         for subject in about
         for number, track in enumerate(tracks)
         if (track.closed is None or track.may_return) and (close := closeness(subject, track.subject))
         if track.closed is None or close == Closeness.SAME
     ]
     found: dict[int, Subject] = {}
-    for *_, place, subject in sorted(candidates, key=lambda each: each[:3]):
+    for *_, place, subject in sorted(candidates, key=lambda each: each[:4]):
         if -place not in found and not any(subject is each for each in found.values()):
             found[-place] = subject
     return found
+
+
+def _differences(meant: Subject, other: Subject) -> int:
+    """What has no name is as close to any fault as to itself, so the very same one has to come first."""
+    return 0 if meant.faults else bool(other.faults) + (meant.housing != other.housing)
 
 
 def meant_by(tracks: Sequence[Track], event: Event) -> dict[int, Subject]:
@@ -68,7 +73,7 @@ def meant_by(tracks: Sequence[Track], event: Event) -> dict[int, Subject]:
 
 def _repaired(track: Track, event: Event) -> Track:
     shown = track.plainest.observation if track.plainest else None
-    called = track.own.sign.fault if track.own else None
+    called = track.view.fault if track.view else None
     repair = Repair(event.time, called, event.found, shown.levels if shown else {}, shown.usual if shown else {})
     repair = replace(repair, readings=(shown.reading,) if shown else ())
     track = replace(track, stage=Stage.DONE, closed=None, order=event.order or track.order)
@@ -109,7 +114,7 @@ def _after_word(track: Track, event: Event, seen: int) -> Track:
 def _graded(track: Track, call: Call, event: Event) -> Track:
     label: Label | None = event.found or call.label
     if label is None and not track.label.is_alarm:  # a graded watch is a fault
-        label = (track.own and track.own.sign.fault) or Condition.ABNORMAL
+        label = track.fault or Condition.ABNORMAL
     severity = Severity.MINOR if label == Condition.WATCH else event.severity or call.severity
     before = track
     track = replace(track, call=replace(call, label=label, severity=severity))

@@ -105,6 +105,8 @@ def _shown(before: Track, showing: Showing, observations: Observations) -> Track
     time, call = showing.observation.time, before.call
     outgrown = call is not None and _has_outgrown(call.saw, showing, observations)
     track = _with_view(before, showing, observations)
+    if before.tests and (before.stage == Stage.DONE or _has_outgrown(before.tested_on, showing, observations)):
+        track = replace(track, tests=(), tested_on=None)
     if before.stage == Stage.DISMISSED:
         if not outgrown:
             return track
@@ -198,7 +200,7 @@ def _with_deadline(track: Track, showing: Showing) -> Track:
     if call and (call.severity or call.sets_due):
         return track
     track = track.due_for(track.label.urgency(track.severity), observation.time)
-    if showing.sign.label.is_alarm and showing.sign.label == track.label:
+    if showing.sign.urgency == Urgency.NOW or (showing.sign.label.is_alarm and showing.sign.label == track.label):
         track = track.due_for(showing.sign.urgency, observation.time)
     forecast = observation.forecast
     if forecast and track.label.is_alarm and forecast.indicator in ("velocity", *level_names(track.subject)):

@@ -10,6 +10,7 @@ from sqlite3 import Row as Stored
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.storage import content_checksum
 from vibdoc.plant import codec
+from vibdoc.plant.field_tests import results_of
 from vibdoc.plant.findings.rounds import Observation
 from vibdoc.plant.findings.rules import finding_of, in_order, position, replay
 from vibdoc.plant.findings.subjects import LEVELS, closeness
@@ -82,7 +83,8 @@ def tracks_of(store: Store, asset: int, until: Event | None = None) -> Sequence[
     tracks: Sequence[Track] = codec.typed(tuple[Track, ...], json.loads(kept["tracks"])) if kept else ()
     rounds = list(_rounds(store, asset, start))
     events = [event for event in events_of(store, asset) if position(event)[0].isoformat() >= start]
-    happenings = in_order(rounds, events)
+    tests = [test for test in results_of(store, asset) if test.time.isoformat() >= start]
+    happenings = in_order(rounds, events, tests)
     if until:
         return replay((each for each in happenings if position(each) < position(until)), tracks)
     is_current = store.execute("SELECT stale_from IS NULL FROM assets WHERE id = ?", (asset,)).fetchone()[0]

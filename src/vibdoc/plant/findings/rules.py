@@ -1,25 +1,31 @@
-"""A machine's findings as a pure function of its rounds and events."""
+"""A machine's findings as a pure function of its rounds, events and field tests."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from vibdoc.core.labels import Condition, Urgency
+from vibdoc.machine.tested import borne_out
 from vibdoc.plant.findings.by_people import after_event
 from vibdoc.plant.findings.by_readings import after_round
+from vibdoc.plant.findings.by_tests import after_test
 from vibdoc.plant.findings.rounds import Observations
 from vibdoc.plant.findings.tracks import Track, named
 from vibdoc.plant.points import PointKey
-from vibdoc.plant.records import DAY, Event, EventKind, PlantFinding, Sign, Stage
+from vibdoc.plant.records import DAY, Event, EventKind, FieldResult, PlantFinding, Sign, Stage
 
-Happening = Observations | Event
+Happening = Observations | Event | FieldResult
 
 
 def advance(tracks: Sequence[Track], happening: Happening) -> Sequence[Track]:
-    """The findings after one more round or event."""
+    """The findings after one more round, event or test."""
+    if isinstance(happening, FieldResult):
+        return after_test(tracks, happening)
     return after_event(tracks, happening) if isinstance(happening, Event) else after_round(tracks, happening)
 
 
-def in_order(rounds: Iterable[Observations], events: Iterable[Event]) -> list[Happening]:
+def in_order(
+    rounds: Iterable[Observations], events: Iterable[Event], tests: Iterable[FieldResult] = ()
+) -> list[Happening]:
     """As they happened, whatever order they came in. A round that a repair cuts in two counts as two."""
     events = list(events)
     cuts = [event.time for event in events if event.kind == EventKind.REPAIR]
@@ -27,11 +33,13 @@ def in_order(rounds: Iterable[Observations], events: Iterable[Event]) -> list[Ha
     for number, observations in enumerate(rounds):
         for each in sorted(observations, key=lambda each: (each.time, each.key, repr(each.signs))):
             parts.setdefault((number, sum(cut <= each.time for cut in cuts)), []).append(each)
-    return sorted([*parts.values(), *events], key=position)
+    return sorted([*parts.values(), *events, *tests], key=position)
 
 
 def position(happening: Happening) -> tuple[datetime, int, datetime, int]:
     """A call follows the last round that its author knew, so that it says nothing of a reading uploaded after it."""
+    if isinstance(happening, FieldResult):
+        return happening.time, 2, happening.time, happening.id
     if not isinstance(happening, Event):
         return happening[0].time, 1, happening[0].time, 0
     if happening.knew is None:
@@ -57,14 +65,14 @@ def _was_a_blip(track: Track) -> bool:
 def finding_of(track: Track, number: str, asset: str, names: Mapping[PointKey, str]) -> PlantFinding:
     """The record that every interface shows. `names` are the machine's points'."""
     call, own, label = track.call, track.own, track.label
-    sign = own.sign if own else Sign(label, track.severity, "", "", "")
+    sign = track.view or Sign(label, track.severity, "", "", "")
     point = names.get(own.observation.key, sign.point) if own else call.point if call else ""
     is_called = bool(call and (call.label or call.severity))
     agrees = label in (sign.label, sign.fault)
-    reason = sign.reason
+    reason = _reason(track, sign)
     if call and not (own and agrees):
         reason = f"{call.by or 'A person'} found it{f': {call.reason}' if call.reason else ''}".rstrip(".") + "."
-    component = sign.component if agrees else ""
+    component = sign.component if agrees and own and sign.fault == own.sign.fault else ""
     if component == "bearing" and own and own.observation.key.is_named:
         component = f"bearing at {point.removesuffix(own.observation.key.direction).strip()}"
     urgency = track.urgency if label.is_alarm else label.urgency(track.severity)
@@ -91,10 +99,17 @@ def finding_of(track: Track, number: str, asset: str, names: Mapping[PointKey, s
         reading=track.plainest.observation.reading if track.plainest else None,
         last_shown=track.latest.observation.time if track.latest else None,
         own_view=_own_view(track) if is_called else "",
-        called=own.sign.fault if own else None,
+        called=sign.fault if own else None,
         repairs=track.repairs,
         history=track.history,
+        tested=borne_out([each.said for each in track.tests], track.fault, track.subject.component),
     )
+
+
+def _reason(track: Track, sign: Sign) -> str:
+    """The readings' reason, and the word of the last field test that holds."""
+    holding = {each.id for each in track.tests}
+    return " ".join([sign.reason, *[step.text for step in track.history if step.test in holding][-1:]])
 
 
 def _action(track: Track, urgency: Urgency) -> str:

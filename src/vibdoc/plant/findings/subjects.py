@@ -61,6 +61,11 @@ def _family(fault: Label) -> str:
     return "gear" if fault.startswith("gear_") else str(fault)
 
 
+def are_kin(one: Label, other: Label) -> bool:
+    """Whether readings mistake them for each other."""
+    return _family(one) == _family(other)
+
+
 def closeness(one: Subject, other: Subject) -> Closeness:
     """A bearing's fault belongs to its housing. Any other shakes the whole machine, and may show best anywhere."""
     together = one.housing == other.housing or "" in (one.housing, other.housing)

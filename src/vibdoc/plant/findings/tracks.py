@@ -1,13 +1,16 @@
 """A finding as the rules carry it from one round or event to the next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
 from vibdoc.core.labels import Condition, Label, Severity, Urgency
+from vibdoc.machine.tested import Tested, borne_out
 from vibdoc.plant.findings.rounds import Showing
+from vibdoc.plant.findings.subjects import are_kin
 from vibdoc.plant.points import PointKey
-from vibdoc.plant.records import DAY, Event, Repair, Stage, Step, Subject, gravity_of
+from vibdoc.plant.records import DAY, Event, FieldResult, Repair, Sign, Stage, Step, Subject, gravity_of
 
 _TIME_TO_ACT = {Urgency.NOW: 0 * DAY, Urgency.DAYS: DAY, Urgency.WEEKS: 14 * DAY}
 _TIME_WITH_NO_STOP = 7 * DAY
@@ -48,12 +51,28 @@ class Track:
     order: str = ""
     repairs: tuple[Repair, ...] = ()
     history: tuple[Step, ...] = ()
+    tests: tuple[FieldResult, ...] = ()  # those that hold: until a repair, or until it outgrows `tested_on`
+    tested_on: Showing | None = None
+
+    @property
+    def view(self) -> Sign | None:
+        """What the readings and the field tests show together."""
+        if self.own and self.tests:
+            return _as_tested(self.own.sign, [each.said for each in self.tests])
+        return self.own.sign if self.own else None
+
+    @property
+    def fault(self) -> Label | None:
+        """The one that it is taken for, or suspected to be."""
+        if not isinstance(self.label, Condition):
+            return self.label
+        return view.fault if (view := self.view) else None
 
     @property
     def label(self) -> Label:
         if self.call and self.call.label:
             return self.call.label
-        return self.own.sign.label if self.own else Condition.ABNORMAL
+        return view.label if (view := self.view) else Condition.ABNORMAL
 
     @property
     def severity(self) -> Severity:
@@ -85,10 +104,11 @@ class Track:
         own = self.own.subject
         return replace(own, faults=tuple(dict.fromkeys((*own.faults, *named))), gravity=self.gravity)
 
-    def noting(self, time: datetime, text: str, event: Event | None = None) -> Self:
+    def noting(self, time: datetime, text: str, event: Event | None = None, test: FieldResult | None = None) -> Self:
         """With a line in its history, which holds how it stands now."""
-        said = (event.by, event.text, event.id) if event else ("", "", None)
-        step = Step(time, text, self.label, self.severity, self.stage, self.is_open, self.due, *said)
+        step = Step(time, text, self.label, self.severity, self.stage, self.is_open, self.due, "", "", None)
+        step = replace(step, by=event.by, note=event.text, event=event.id) if event else step
+        step = replace(step, note=test.summary, test=test.id) if test else step
         return replace(self, history=(*self.history, step))
 
     def due_for(self, urgency: Urgency, time: datetime) -> Self:
@@ -115,6 +135,23 @@ class Track:
         weeks = Urgency.WEEKS if left <= _TIME_TO_ACT[Urgency.WEEKS] else Urgency.PLANNED
         urgency = max(self.urgency, Urgency.DAYS if left <= _DAYS_AT_MOST else weeks, key=lambda each: each.rank)
         return replace(self, due=due, urgency=urgency, has_own_date=True)
+
+
+def _as_tested(sign: Sign, tests: Sequence[Tested]) -> Sign:
+    """A name gives way to its runner-up if tests support only that. Refuted, it gives way to any that they support."""
+
+    def view(fault: Label | None) -> bool | None:
+        return borne_out(tests, fault, sign.component)
+
+    fault, suspect = sign.fault, None if view(sign.suspect) is False else sign.suspect
+    if fault and (view(fault) or (view(fault) is None and not view(suspect))):
+        return replace(sign, suspect=suspect)
+    kin = {each for test in tests for each in test.supports if view(each) and (not fault or are_kin(each, fault))}
+    instead = suspect if suspect in kin else kin.pop() if len(kin) == 1 else None
+    if isinstance(sign.label, Condition):  # a sound machine has a pattern too, so a test alone names nothing
+        return replace(sign, suspect=instead)
+    unnamed = replace(sign, label=Condition.ABNORMAL, suspect=suspect, confidence=None)
+    return replace(unnamed, label=instead, suspect=None) if instead else unnamed
 
 
 def named(label: Label, severity: Severity, suspect: Label | None = None) -> str:

@@ -54,10 +54,15 @@ def about(text: str) -> Any:
 
 
 class Result(Evidence):
-    """What a field test found. It `supports` some faults and speaks `against` others, each by its label."""
+    """What a field test found. It `supports` some faults and speaks `against` others, each by its label.
+
+    `part` is the gear or the bearing that it speaks of. `severity` is its grade, where it proves a fault by itself.
+    """
 
     supports: tuple[str, ...] = ()
     against: tuple[str, ...] = ()
+    part: str = ""
+    severity: str | None = None
 
     def rows(self) -> list[dict[str, Any]]:
         """Its table, if it has one: each row's cells by their heading."""

@@ -22,12 +22,12 @@ from vibdoc.tools.field import common
 from vibdoc.tools.field.common import Count, Result, about
 from vibdoc.tools.interface import ByNumber, Limit, OpenCase, Reply, said
 
-SOUND_DB, FAULTY_DB = 48, 42
+SOUND_DB, FAULTY_DB, BROKEN_DB = 48, 42, 36
 # The lower sideband's distance below the line, from which each holds. These are a rule of thumb, not a standard.
 _GRADES = {
     SOUND_DB: "the rotor bars are sound",
     FAULTY_DB: "a joint or a bar may be starting to fail. Test again in a month",
-    36: "a bar is likely to be cracked or broken. Plan to inspect the rotor, and avoid starts",
+    BROKEN_DB: "a bar is likely to be cracked or broken. Plan to inspect the rotor, and avoid starts",
     0: "several bars or an end ring are likely to be broken. Repair the rotor soon, and avoid starts",
 }
 _MOST_SLIP = 0.1
@@ -50,6 +50,7 @@ class RotorBars(Result):
     poles: int = parameter()
     supports: tuple[str, ...] = ()
     against: tuple[str, ...] = ()
+    severity: str | None = None
 
     def sentences(self) -> Sentences:
         line = f"below the line at {self.supply}"
@@ -102,6 +103,7 @@ def _rotor_bars(name: str, spectrum: current.CurrentSpectrum, found: current.Sid
     if not found.shows and depth_db < SOUND_DB:
         meaning = "noise could hide a fault. Record longer, at a steady load"
     speed = common.rpm_of((2 * spectrum.supply_hz - found.pole_pass_hz) / poles)
+    is_faulty = found.shows and depth_db < FAULTY_DB
     return RotorBars(
         name,
         hertz(spectrum.supply_hz),
@@ -111,8 +113,9 @@ def _rotor_bars(name: str, spectrum: current.CurrentSpectrum, found: current.Sid
         Quantity(round(found.upper_db, 1), "dB"),
         meaning,
         poles,
-        supports=("rotor_bar",) if found.shows and depth_db < FAULTY_DB else (),
+        supports=("rotor_bar",) if is_faulty else (),
         against=("rotor_bar",) if depth_db >= SOUND_DB else (),
+        severity=("moderate" if depth_db < BROKEN_DB else "minor") if is_faulty else None,
     )
 
 

@@ -10,6 +10,7 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.evidence import Evidence, Sentences, parameter
 from vibdoc.core.quantities import UNKNOWN_UNIT, Quantity, hertz
 from vibdoc.core.wording import listed, quoted
+from vibdoc.detectors.bearing import component_at
 from vibdoc.dsp import cepstrum, synchronous
 from vibdoc.machine.components import Gear, Machine, Shaft
 from vibdoc.recordings.measurement import Signal
@@ -41,6 +42,7 @@ class MeanTurn(Result):
     tooth: int | None
     limit: Quantity = parameter()
     supports: tuple[str, ...] = ()
+    part: str = ""
 
     def sentences(self) -> Sentences:
         mean = f"At {quoted(self.point)}, the mean of {self.turns} turns of {quoted(self.gear)}"
@@ -64,6 +66,7 @@ class Family(Result):
     ripple: Quantity
     match: str
     supports: tuple[str, ...] = ()
+    part: str = ""
 
     def sentences(self) -> Sentences:
         match = f", as {quoted(self.match)} would make" if self.match else ""
@@ -117,10 +120,11 @@ def average_gear(
             angle, tooth = (common.degrees(360 * share), int(share * each.teeth) + 1) if is_located else (None, None)
             supports = _TOOTH_FAULTS if kurtosis > STANDS_OUT else ()
             name, unit = name_of(signal), signal.channel.unit or UNKNOWN_UNIT
-            evidence.append(
-                MeanTurn(name, each.name, turns, Quantity(kurtosis), angle, tooth, Quantity(STANDS_OUT), supports)
-            )
+            found = MeanTurn(name, each.name, turns, Quantity(kurtosis), angle, tooth, Quantity(STANDS_OUT), supports)
+            evidence.append(found if teeth else replace(found, part=each.name))
             drawn[f"average-{len(evidence)}"] = charts.average_chart(f"{each.name} · {name}", average, residual, unit)
+    if not any(isinstance(each, MeanTurn) and each.supports for each in evidence):
+        evidence.append(Limit("This does not clear a gear: a damaged tooth need not knock."))
     return Reply(said(*evidence), drawn)
 
 
@@ -159,7 +163,9 @@ def read_cepstrum(
             sizes = hertz(each.hz), Quantity(1000 / each.hz, "ms"), Quantity(each.ripple_db, "dB")
             match = min(near, key=near.__getitem__, default="")
             supports = tuple(fault for line, fault in _BEARING_FAULTS.items() if match.endswith(f" {line}"))
-            evidence.append(Family(name, *sizes, match, supports))
+            mounts = (mount for mount in signal.machine.bearings if match.rpartition(" ")[0] == mount.place)
+            part = component_at(next(mounts, None)) if supports else ""
+            evidence.append(Family(name, *sizes, match, supports, part))
         if not spacings:
             evidence.append(Limit(f"{quoted(name)} has no family of evenly spaced lines."))
         drawn[f"cepstrum-{number}"] = charts.cepstrum_chart(name, found, spacings)

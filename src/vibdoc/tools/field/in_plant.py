@@ -12,6 +12,7 @@ from vibdoc.core.wording import listed, quoted
 from vibdoc.machine.components import Machine
 from vibdoc.machine.files import read_machine
 from vibdoc.plant import field_tests
+from vibdoc.plant.field_keeping import keep_test
 from vibdoc.plant.plant import Plant
 from vibdoc.recordings.loading import read_with
 from vibdoc.recordings.measurement import sensors_in
@@ -23,7 +24,7 @@ from vibdoc.tools.interface import Limit, Reply, said
 
 # By the labels that each may bear out, or else explain as a resonance.
 _CONFIRMS = {
-    "phase": "unbalance|misalignment|bent_shaft|looseness|eccentric_pulley",
+    "phase": "unbalance|misalignment|bent_shaft|looseness|eccentric_pulley|abnormal",
     "resonance": "resonance|unbalance|looseness|vane_pass|abnormal",
     "balance": "unbalance",
     "orbit": "oil_whirl|rub",
@@ -109,6 +110,4 @@ def run_in_plant(
     else:
         outcome = run_test(test, recordings, given, known.name, date)
     result, sheet = outcome.to_json(), asdict(outcome.sheet)
-    return replace(
-        outcome, kept=field_tests.keep(plant.folder, known.name, date or plant.now(), finding, result, sheet)
-    )
+    return replace(outcome, kept=keep_test(plant.folder, known.name, date or plant.now(), finding, result, sheet))

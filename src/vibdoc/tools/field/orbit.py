@@ -10,6 +10,7 @@ from langchain_core.tools import tool
 from vibdoc.core.errors import MissingSettingError, VibdocError
 from vibdoc.core.evidence import Evidence, Sentences, parameter
 from vibdoc.core.quantities import Quantity, hertz
+from vibdoc.core.units import Dimension, dimension_of
 from vibdoc.core.wording import quoted
 from vibdoc.dsp import orbits
 from vibdoc.dsp.levels import is_motion
@@ -66,6 +67,23 @@ class Precession(Result):
     def rows(self) -> list[dict[str, Any]]:
         cells = self.order, self.frequency, self.long_axis, self.short_axis, self.direction
         return [dict(zip(("Order", "Frequency", "Long axis", "Short axis", "Precession"), cells, strict=True))]
+
+
+@dataclass(frozen=True)
+class NoWhirl(Result):
+    kind = "no_whirl"
+    method = Precession.method
+
+    against: tuple[str, ...] = ("oil_whirl",)
+
+    def sentences(self) -> Sentences:
+        yield "orbit", "The shaft has no motion slower than its own speed, which speaks against oil whirl."
+
+
+def _sees_the_shaft(pair: tuple[Signal, Signal], turning: Turning) -> bool:
+    """A casing may hide a whirl, and a few turns cannot part one from the 1×."""
+    are_probes = all(dimension_of(each.channel.unit) is Dimension.DISPLACEMENT for each in pair)
+    return are_probes and turning.turns[-1] - turning.turns[0] >= 2 * _TURNS_DRAWN
 
 
 def _across(size: float) -> Quantity:
@@ -132,6 +150,8 @@ def plot_orbit(
     names = name_of(pair[0]), name_of(pair[1])
     parts = [_precession(each, shaft_hz, rotation) for each in orbits.ellipses(across, up, rate_hz)]
     evidence = [Orbit(names, common.rpm_of(shaft_hz), _across(widest), rotation), *parts]
+    if _sees_the_shaft(pair, turning) and not any(each.order.value < 0.9 for each in parts):
+        evidence.append(NoWhirl())
     evidence.append(Limit("A scratch or runout under the probes reads as motion, and has not been taken out."))
 
     shown = turns < turns[0] + _TURNS_DRAWN

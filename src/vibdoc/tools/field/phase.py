@@ -26,6 +26,7 @@ STEADY = 0.9  # a phase that scatters by 26° RMS falls to this
 _ABOVE_NOISE = 3.0
 _SAME_SPEED = 0.05
 _LEAST_SHARE = 0.15  # of the greatest reading; a smaller one may be only what its sensor hears sideways
+_HARMONICS, _HIGH_HARMONICS = (2, 3, 4), 0.5  # and their share of the greatest 1×
 _RIGHT_ANGLES = ({"horizontal", "vertical"}, {"x", "y"}, {"radial", "tangential"})
 
 
@@ -35,16 +36,24 @@ class Pattern(Enum):
     ROTATING = "the force turns with the shaft, as an unbalance does", ("unbalance",), ("looseness",)
     DIRECTIONAL = (
         "the bearing moves along a line, as with looseness, an eccentric pulley or a resonance",
-        ("looseness",),
+        ("looseness", "eccentric_pulley", "resonance"),
         ("unbalance",),
     )
     STATIC = "both ends move together, as with static unbalance, which one plane corrects", ("unbalance",), ()
     COUPLE = "the ends move against each other, as with couple unbalance, which needs two planes", ("unbalance",), ()
     DYNAMIC = "an unbalance would be part static and part couple, and need two planes", (), ()
-    BENT = "the ends rock against each other along the shaft, as with a bent shaft", ("bent_shaft",), ()
+    BENT = "the ends rock against each other along the shaft, as with a bent shaft", ("bent_shaft",), ("unbalance",)
     STRAIGHT = "the rotor moves along its axis as one, which a bent shaft would not", (), ("bent_shaft",)
     MISALIGNED = "the two sides of the coupling move against each other, as with misalignment", ("misalignment",), ()
     ALIGNED = "the two sides of the coupling move together, which speaks against misalignment", (), ("misalignment",)
+
+
+_QUESTIONS = (
+    (Pattern.ROTATING, Pattern.DIRECTIONAL),
+    (Pattern.STATIC, Pattern.COUPLE, Pattern.DYNAMIC),
+    (Pattern.BENT, Pattern.STRAIGHT),
+    (Pattern.MISALIGNED, Pattern.ALIGNED),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +66,7 @@ class Reading:
     shows: bool
     is_steady: bool
     speed_changed: bool
+    harmonics: float  # the next orders together, in the same unit
 
     @property
     def scale(self) -> Scale:
@@ -136,7 +146,15 @@ def reading_of(signal: Signal, turning: Turning, order: float) -> Reading:
         is_faint or line.steadiness > STEADY,
         np.ptp(line.shaft_hz) > _SAME_SPEED * turning.shaft_hz,
     )
-    return Reading(signal, shown.mean, turning.shaft_hz, bool(shows or is_faint), bool(is_steady), bool(speed_changed))
+    seen = bool(shows or is_faint), bool(is_steady), bool(speed_changed)
+    return Reading(signal, shown.mean, turning.shaft_hz, *seen, _harmonics(signal, turning) if order == 1 else 0.0)
+
+
+def _harmonics(signal: Signal, turning: Turning) -> float:
+    samples, scale = turning.part(signal), Scale(signal.channel.unit)
+    orders = [order for order in _HARMONICS if (order + 0.5) * turning.shaft_hz < turning.rate_hz / 2]
+    lines = {order: phase.track(samples, turning.rate_hz, turning.turns, order).mean for order in orders}
+    return float(np.linalg.norm([scale.shown(line, order * turning.shaft_hz) for order, line in lines.items()]))
 
 
 def _pattern(one: Reading, other: Reading) -> Pattern | None:
@@ -156,14 +174,28 @@ def _pattern(one: Reading, other: Reading) -> Pattern | None:
     return None
 
 
+def _matters(reading: Reading, readings: list[Reading]) -> bool:
+    alike = (abs(each.vector) for each in readings if each.is_clear and each.scale.unit == reading.scale.unit)
+    return abs(reading.vector) > _LEAST_SHARE * max(alike, default=0)
+
+
 def _patterns(readings: list[Reading]) -> Iterator[Compared]:
-    clear = [each for each in readings if each.is_clear]
-    for one, other in combinations(clear, 2):
-        greatest = max(abs(each.vector) for each in clear if each.scale.unit == one.scale.unit)
-        matters = min(abs(one.vector), abs(other.vector)) > _LEAST_SHARE * greatest
-        if one.scale.unit == other.scale.unit and matters and (pattern := _pattern(one, other)):
-            apart = common.degrees(phase.apart_deg(one.vector, other.vector))
-            yield Compared((name_of(one.signal), name_of(other.signal)), apart, *pattern.value)
+    """Of the pairs that answer one question, only the loudest speaks for or against a fault."""
+    clear = [each for each in readings if each.is_clear and _matters(each, readings)]
+    pairs = [pair for pair in combinations(clear, 2) if pair[0].scale.unit == pair[1].scale.unit]
+    found = {pair: pattern for pair in pairs if (pattern := _pattern(*pair))}
+    for (one, other), pattern in found.items():
+        (question,) = (each for each in _QUESTIONS if pattern in each)
+        alike = (pair for pair in found if found[pair] in question)
+        loudest = max(alike, key=lambda pair: abs(pair[0].vector) + abs(pair[1].vector))
+        points = name_of(one.signal), name_of(other.signal)
+        compared = Compared(points, common.degrees(phase.apart_deg(one.vector, other.vector)), *pattern.value)
+        yield compared if loudest == (one, other) else replace(compared, supports=(), against=())
+
+
+def _without_verdicts(compared: Compared) -> Compared:
+    """Where harmonics are high, the 1× is not the trouble: its pattern rules nothing out, and shows no unbalance."""
+    return replace(compared, supports=tuple(each for each in compared.supports if each != "unbalance"), against=())
 
 
 def _vector(reading: Reading) -> Vector:
@@ -208,7 +240,11 @@ def measure_phase(
     phases = Phases(Quantity(order, "×"), speed, zero, tuple(map(_vector, readings)))
     patterns = list(_patterns(readings)) if order == 1 else []
     limits = []
-    if any(each.shows and not each.is_steady for each in readings):
+    tallest = max(abs(each.vector) for each in readings)
+    if patterns and max(each.harmonics for each in readings) > _HIGH_HARMONICS * tallest:
+        patterns = list(map(_without_verdicts, patterns))
+        limits.append(Limit("The shaft's harmonics are high too, so this pattern rules no fault out."))
+    if any(each.shows and not each.is_steady and _matters(each, readings) for each in readings):
         limits.append(Limit("A phase wanders with looseness, a rub, a changing speed, or another machine's beat."))
     if any(each.speed_changed for each in readings):
         limits.append(Limit("The speed changed during the recording, so these are means over its speeds."))

@@ -97,10 +97,11 @@ class Separation(Result):
     speed: Quantity = parameter()
     wanted: Quantity = parameter()
     supports: tuple[str, ...] = ()
+    against: tuple[str, ...] = ()
 
     def sentences(self) -> Sentences:
         lies = f"At {self.speed}, {quoted(self.force)} at {self.at} lies {self.margin} from {self.natural}"
-        if self.supports:
+        if self.margin.value < self.wanted.value:
             yield "margin", f"{lies}: too near, since {self.wanted} is wanted. It is amplified {self.gain} times."
         else:
             yield "margin", f"{lies}, which is clear."
@@ -136,12 +137,20 @@ def _forces_hz(machine: Machine, shaft_hz: float) -> dict[str, float]:
 
 
 def _separations(modes: list[Mode], machine: Machine, shaft_hz: float) -> Iterator[Separation]:
-    """For each force, from the mode that is nearest."""
+    """For each force, from the mode that is nearest. The fault `resonance` is that of a shaft's own speed."""
+    turning = [name for name in _forces_hz(machine, shaft_hz) if name.endswith("1×")]
     for name, hz in _forces_hz(machine, shaft_hz).items():
         margin, mode = min(((abs(each.hz / hz - 1), each) for each in modes), key=lambda each: each[0])
         shares = Quantity(round(100 * margin, 1), "%"), Quantity(round(mode.gain_at(hz), 1))
-        wanted, supports = Quantity(100 * WANTED_MARGIN, "%"), ("resonance",) if margin < WANTED_MARGIN else ()
-        yield Separation(name, hertz(hz), hertz(mode.hz), *shares, rpm_of(shaft_hz), wanted, supports)
+        found = Separation(
+            name, hertz(hz), hertz(mode.hz), *shares, rpm_of(shaft_hz), Quantity(100 * WANTED_MARGIN, "%")
+        )
+        if name in turning and margin < WANTED_MARGIN:
+            found = replace(found, supports=("resonance",))
+        # Within a tenth, even a well balanced rotor shakes. Of several speeds, the finding may be another's.
+        if turning == [name] and not SKIP_SHARE <= margin < WANTED_MARGIN:
+            found = replace(found, against=("unbalance",) if found.supports else ("resonance",))
+        yield found
 
 
 def _skips(speeds_hz: list[float], shaft_hz: float | None) -> list[Skips]:
@@ -244,7 +253,12 @@ def _run_up(swept: dict[Signal, Turning], shaft_hz: float | None) -> Reply:
     if any(each.is_rushed for each in every):
         evidence.append(Limit("The speed changed too fast for a peak to build up, so it reads late and low."))
     modes, met_hz = [each.mode for each in every], [each.shaft_hz for each in every]
-    return Reply(said(*evidence, *_consequences(modes, first.machine, shaft_hz or ends_hz.max(), met_hz)), drawn)
+    follows = _consequences(modes, first.machine, shaft_hz or ends_hz.max(), met_hz)
+    # A mode just above the top speed was not passed, so a sweep rules none out.
+    follows = [
+        replace(each, against=()) if isinstance(each, Separation) and not each.supports else each for each in follows
+    ]
+    return Reply(said(*evidence, *follows), drawn)
 
 
 @tool

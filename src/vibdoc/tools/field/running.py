@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError, create_model
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.evidence import Claim, Evidence
+from vibdoc.core.labels import Severity
 from vibdoc.core.quantities import Quantity
 from vibdoc.recordings.settings import SETTINGS, Settings, Source
 from vibdoc.reports.cover import moment_of
@@ -85,13 +86,13 @@ class Outcome:
 
     @property
     def supports(self) -> set[str]:
-        """The labels of the faults that it bears out."""
-        return {label for each in self.results for label in each.supports}
+        """The labels of the faults that it bears out, with nothing against them."""
+        return {label for each in self.results for label in each.supports} - self.against
 
     @property
     def against(self) -> set[str]:
-        """Those that it speaks against, with nothing for them."""
-        return {label for each in self.results for label in each.against} - self.supports
+        """Those that it speaks against. That outweighs a support, since one pattern fits several faults."""
+        return {label for each in self.results for label in each.against}
 
     @property
     def decision(self) -> str | None:
@@ -108,20 +109,27 @@ class Outcome:
     @property
     def summary(self) -> str:
         """A sentence or two, of what bears on a fault if anything does."""
-        telling = [each for each in self.results if each.supports or each.against] or self.results or self.evidence[-1:]
+        telling = [each for each in self.results if not self.supports.isdisjoint(each.supports)]
+        telling = telling or [each for each in self.results if each.against] or self.results
+        if not telling:
+            return self.evidence[-1].statements()[0].text
         return " ".join(each.statements()[0].text for each in telling[:2] if each.kind == telling[0].kind)
 
     def __str__(self) -> str:
         return "\n".join(f"- {each.text}" for each in self.reply.statements)
 
     def to_json(self) -> dict[str, Any]:
+        grades = [each.severity for each in self.results if each.severity and self.supports]
         return {
             "test": self.test,
+            "title": TITLES[self.test],
             "summary": self.summary,
             "claims": [Claim(each.text, (each.evidence.id,)).to_json() for each in self.reply.statements],
             "evidence": {each.id: each.to_json() for each in self.evidence},
             "supports": sorted(self.supports),
             "against": sorted(self.against),
+            "parts": sorted({each.part for each in self.results if each.part and each.supports}),
+            "severity": max(grades, key=lambda each: Severity(each).rank, default=None),
         }
 
     def save(self, folder: str | Path, *, pdf: bool = False) -> Path:

@@ -16,6 +16,7 @@ from vibdoc.app.workbench.pages import fragment, page
 from vibdoc.app.workbench.settings_form import settings_typed, time_typed
 from vibdoc.core.errors import VibdocError
 from vibdoc.plant import field_tests
+from vibdoc.plant.field_keeping import forget_test
 from vibdoc.plant.field_tests import KeptTest
 from vibdoc.plant.records import PlantFinding
 from vibdoc.reports.field import Sheet
@@ -50,11 +51,13 @@ def listing(bench: Bench, name: str, number: str = "") -> dict[str, Any]:
     """A machine's tests and all that can be made; or a finding's, and those that would confirm it."""
     asset = bench.asset(name)
     finding, kept = _finding(bench, asset.name, number), bench.plant.field_tests(asset.name)
+    said = {step.test: step.text for step in finding.history} if finding else {}
     html = fragment(
         "field_tests.html",
         name=asset.name,
         finding=finding,
-        kept=[each for each in kept if not finding or each.finding == number],
+        kept=[each for each in kept if not finding or each.finding == number or each.id in said],
+        said=said,
         offered=(tests_for(finding.fault or finding.label) if finding.is_open else []) if finding else list(TITLES),
         natural_hz=field_tests.natural_frequencies_hz(kept),
         titles=TITLES,
@@ -130,14 +133,15 @@ def run(bench: Bench, form: Posted, name: str, test: str, number: str = "") -> d
             if draft:
                 draft.discard()
 
-    return bench.jobs.start("Working out the test", work).reply()
+    return bench.change("Working out the test", work)
 
 
 @router.get("/{number}")
 def result_page(bench: Bench, number: int) -> HTMLResponse:
     kept, sheet = _kept(bench, number)
+    steps = {each.number: (each, step) for each, step in bench.plant.steps_of_test(number, kept.asset)}
     finding = _finding(bench, kept.asset, kept.finding)
-    return page(bench, "field_result.html", kept=kept, sheet=sheet, finding=finding)
+    return page(bench, "field_result.html", kept=kept, sheet=sheet, finding=finding, steps=steps.values())
 
 
 @router.get("/{number}/result")
@@ -155,7 +159,11 @@ def result_file(bench: Bench, number: int, form: Literal["html", "pdf"]) -> Resp
 
 
 @router.post("/{number}/delete")
-def delete(bench: Bench, number: int) -> dict[str, str]:
+def delete(bench: Bench, number: int) -> dict[str, Any]:
     kept, _ = _kept(bench, number)
-    field_tests.forget_test(bench.plant.folder, kept.asset, number)
-    return {"go": f"{machine_address(kept.asset)}#tests"}
+
+    def work(_: Progress) -> str:
+        forget_test(bench.plant.folder, kept.asset, number)
+        return f"{machine_address(kept.asset)}#tests"
+
+    return bench.change("Deleting the test", work)
