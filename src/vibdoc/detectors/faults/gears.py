@@ -115,7 +115,8 @@ class ToothKnock(Evidence):
 @once_per_point
 def _indicators(point: Point) -> dict[str, float]:
     """Over all the meshes, since a point's history keeps one number under each name."""
-    readings, values = readings_of(point) if SPEED.is_met(point) else [], {}
+    is_heard = SPEED.is_met(point) and (LISTED.is_met(point) or not _rings_from_a_race(point))
+    readings, values = readings_of(point) if is_heard else [], {}
     if not LISTED.is_met(point):
         readings = [each for each in readings if any(_knocks(each, gear) for gear in each.knocks)]
     if any(len(reading.harmonics) > 1 for reading in readings):
@@ -294,12 +295,15 @@ def _worn_gear(reading: MeshReading) -> str:
     return leader.name if clear and reading.sideband_ratio >= WORN_SIDEBANDS else reading.mesh.name
 
 
-def _unlisted(point: Point) -> list[Candidate]:
-    """Each sensor finds a mesh of its own, but not in the ringing of a damaged race, whose tones would pass for one."""
-    if LISTED.is_met(point) or not SPEED.is_met(point):
-        return []
+def _rings_from_a_race(point: Point) -> bool:
+    """The tones of a damaged race would pass for a mesh that nobody listed."""
     impacts = leading_impacts(point) if can_hear_impacts(point) else None
-    if impacts and impacts.part in (OUTER, INNER) and impacts.depth >= CLEAR:
+    return bool(impacts and impacts.part in (OUTER, INNER) and impacts.depth >= CLEAR)
+
+
+def _unlisted(point: Point) -> list[Candidate]:
+    """Each sensor finds a mesh of its own."""
+    if LISTED.is_met(point) or not SPEED.is_met(point) or _rings_from_a_race(point):
         return []
     worn = [each for each in _worn_flanks([point]) if each.signs[WORN_SHAPE] >= 1]
     return [*_damaged_teeth([point]), *worn]
