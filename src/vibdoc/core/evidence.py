@@ -4,12 +4,14 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from vibdoc.core.quantities import Quantity
 
 Sentences = Iterator[tuple[str, str]]  # each with its topic
+_NUMBER = (int, float)
+_sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 def parameter(**options: Any) -> Any:
@@ -17,11 +19,18 @@ def parameter(**options: Any) -> Any:
     return field(metadata={"parameter": True}, **options)
 
 
+@cache
+def _field_names(kind: type, *, parameters: bool) -> list[str]:
+    return [each.name for each in fields(kind) if bool(each.metadata) == parameters]
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, Quantity):
         return value.to_json()
     if isinstance(value, str):
         return str(value)
+    if value is None or isinstance(value, _NUMBER):
+        return value
     if isinstance(value, Evidence):
         return value.id
     if isinstance(value, list | tuple):
@@ -46,7 +55,7 @@ class Evidence:
         return iter(())
 
     def _stored_fields(self, *, parameters: bool) -> dict[str, Any]:
-        own = (each.name for each in fields(self) if bool(each.metadata) == parameters)  # type: ignore[arg-type]
+        own = _field_names(type(self), parameters=parameters)
         return {name: _plain(value) for name in own if (value := getattr(self, name)) is not None}
 
     @cached_property
@@ -60,11 +69,16 @@ class Evidence:
 
     @cached_property
     def id(self) -> str:
-        content = json.dumps([self.kind, self.method, self.values, self.parameters], sort_keys=True)
+        content = _sorted_json([self.kind, self.method, self.values, self.parameters])
         return f"{self.kind}-{hashlib.sha256(content.encode()).hexdigest()[:8]}"
 
+    @cached_property
+    def worded(self) -> list[tuple[str, str]]:
+        """Its `sentences`, formed once."""
+        return list(self.sentences())
+
     def statements(self) -> list["Statement"]:
-        return [Statement(topic, text, self) for topic, text in self.sentences()]
+        return [Statement(topic, text, self) for topic, text in self.worded]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -98,8 +112,10 @@ class Statement:
 def statements_on(topics: tuple[str, ...], evidence: Iterable[Evidence]) -> list[Statement]:
     """What the evidence says on some topics, in their order, with no sentence twice."""
     said: dict[str, Statement] = {}
-    for each in (each for one in evidence for each in one.statements() if each.topic in topics):
-        said.setdefault(each.text, each)
+    for each in evidence:
+        for topic, text in each.worded:
+            if topic in topics:
+                said.setdefault(text, Statement(topic, text, each))
     return sorted(said.values(), key=lambda each: topics.index(each.topic))
 
 

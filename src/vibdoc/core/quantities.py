@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,13 @@ from vibdoc.core.units import factor
 STORED_DIGITS = 5
 _SHOWN_DIGITS = {"Hz": 4, "rpm": 4}
 UNKNOWN_UNIT = "units"
+
+
+@lru_cache(maxsize=1024)
+def _shown(value: float, digits: int) -> str:
+    """To some significant digits, but with all of those before the point. A report shows most numbers many times."""
+    digits = max(digits, len(str(int(abs(value)))))
+    return np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")  # -0.0 + 0.0 is 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +43,7 @@ class Quantity:
 
     def __str__(self) -> str:
         # From the stored value, so that a saved report's sentences agree with its numbers.
-        value = self._stored
-        digits = max(_SHOWN_DIGITS.get(self.unit, 3), len(str(int(abs(value)))))
-        number = np.format_float_positional(value, digits, fractional=False, trim="-")
+        number = _shown(self._stored, _SHOWN_DIGITS.get(self.unit, 3))
         return f"{number}{'' if self.unit in ('%', '×', '°') else ' '}{self.unit} {self.amplitude}".strip()
 
     def to_json(self) -> dict[str, Any]:

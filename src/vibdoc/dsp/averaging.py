@@ -85,6 +85,12 @@ class Knock:
     lead: float = 0.0  # its excess energy, over that of the strongest other moment
 
 
+def _median(rows: np.ndarray) -> np.ndarray:
+    """Along the last axis. Sorting is several times faster than `np.median`."""
+    ordered, count = np.sort(rows), rows.shape[-1]
+    return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
+
+
 def knock_in(energies: list[np.ndarray], clock: Clock, period: float, *, twice: bool = False) -> Knock:
     """What comes at one moment of every `period` cycles of the clock. With `twice`, it may come half-way again.
 
@@ -98,8 +104,8 @@ def knock_in(energies: list[np.ndarray], clock: Clock, period: float, *, twice: 
     for energy in energies:
         each = np.diff(np.interp(edges * (len(energy) - 1), np.arange(len(energy)), energy))
         # In pairs of steps, since a knock may fall on the border between two.
-        typical = np.median((each + np.roll(each, -1)).reshape(periods, steps), axis=0)
-        excess = np.roll(typical / (np.median(typical) + 1e-30) - 1, -int(typical.argmax()))
+        typical = _median((each + np.roll(each, -1)).reshape(periods, steps).T)
+        excess = np.roll(typical / (_median(typical) + 1e-30) - 1, -int(typical.argmax()))
         repeat = steps / 2 if twice else steps
         away = np.abs((np.arange(steps) + repeat / 2) % repeat - repeat / 2) > _KNOCK_SHARE * steps
         # However smooth the rest happens to be, chance alone would make it vary by this much.

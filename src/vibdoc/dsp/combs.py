@@ -1,5 +1,6 @@
 """Combs of harmonics in envelope spectra: finding them, and measuring how strong they are."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -49,40 +50,59 @@ def strength_of(depths: np.ndarray) -> np.ndarray:
     return np.cbrt(first * np.maximum(second, 0.4 * depths[..., 2]) * third)
 
 
-def best_comb(
+def best_combs(
     spectra: LineSpectra,
-    label: str,
+    labels: Sequence[str],
     candidates_hz: np.ndarray,
     *,
     preference: np.ndarray | float = 1.0,
     widths: np.ndarray = WIDTHS,
     harmonics: np.ndarray = HARMONICS,
-) -> Comb:
-    """The strongest comb over every band, candidate fundamental and line width."""
-    depths = spectra.read(candidates_hz[:, None] * harmonics, widths[:, None, None]).amplitude(NOISE_SIGMAS)
-    strength = strength_of(depths)
+) -> list[Comb]:
+    """For each label, the strongest comb over every band, line width and one row of candidate fundamentals.
+
+    `harmonics` are four for all the labels, or a row of four for each.
+    """
+    lines_hz = candidates_hz[:, None, :, None] * harmonics.reshape(-1, 1, 1, 4)
+    depths = spectra.read(lines_hz, widths[:, None, None]).amplitude(NOISE_SIGMAS)
+    strength = strength_of(depths)  # bands × labels × widths × candidates
     # Lone lines break ties between empty combs.
     score = (strength + 0.02 * depths[..., 0] + 1e-4) * preference * (1 - _WIDTH_COST * widths[:, None])
-    band, width, candidate = np.unravel_index(np.argmax(score), score.shape)
-    found = (band, width, candidate)
-    return Comb(
-        label, float(candidates_hz[candidate]), int(band), float(widths[width]), depths[found], float(strength[found])
-    )
+    combs = []
+    for row, label in enumerate(labels):
+        band, rest = divmod(int(score[:, row].argmax()), score[0, 0].size)
+        width, candidate = divmod(rest, score.shape[-1])
+        hz, found = float(candidates_hz[row, candidate]), (band, row, width, candidate)
+        combs.append(Comb(label, hz, band, float(widths[width]), depths[found], float(strength[found])))
+    return combs
 
 
-def fault_comb(
-    spectra: LineSpectra, label: str, order: float, speed: Speed, widths: np.ndarray = WIDTHS, slack: float = 0.0
+def best_comb(
+    spectra: LineSpectra,
+    label: str,
+    candidates_hz: np.ndarray,
+    *,
+    widths: np.ndarray = WIDTHS,
+    harmonics: np.ndarray = HARMONICS,
 ) -> Comb:
-    """The best comb near a fault order, allowing for slip, an unsure speed and the `slack` of an unsure order."""
+    """The strongest comb over every band, line width and candidate fundamental."""
+    return best_combs(spectra, [label], candidates_hz[None], widths=widths, harmonics=harmonics)[0]
+
+
+def fault_combs(
+    spectra: LineSpectra, orders: Mapping[str, float], speed: Speed, widths: np.ndarray = WIDTHS, slack: float = 0.0
+) -> list[Comb]:
+    """The best comb near each fault order, allowing for slip, an unsure speed and the `slack` of an unsure order."""
     tolerance = slack + (SLIP_TOLERANCE if speed.confirmed else UNCONFIRMED_SPEED_TOLERANCE)
-    offsets = np.arange(-tolerance, tolerance + 1e-9, 0.001)
+    offsets, order = np.arange(-tolerance, tolerance + 1e-9, 0.001), np.array([*orders.values()])[:, None]
     candidates, preference = order * speed.shaft_hz * (1 + offsets), 1 - 0.05 * np.abs(offsets) / tolerance
     if abs(speed.shaft_hz / speed.stated_hz - 1) > 0.01:
         # The refinement may have followed another shaft's harmonics.
         near = np.abs(offsets) < 0.01
-        candidates = np.concatenate([candidates, order * speed.stated_hz * (1 + offsets[near])])
+        candidates = np.concatenate([candidates, order * speed.stated_hz * (1 + offsets[near])], axis=1)
         preference = np.concatenate([preference, 0.8 * preference[near]])
-    return _centred(spectra, best_comb(spectra, label, candidates, preference=preference, widths=widths))
+    combs = best_combs(spectra, list(orders), candidates, preference=preference, widths=widths)
+    return [_centred(spectra, comb) for comb in combs]
 
 
 def strongest_comb(spectra: LineSpectra, shaft_hz: float, widths: np.ndarray = WIDTHS) -> Comb:
@@ -99,12 +119,13 @@ def strongest_comb(spectra: LineSpectra, shaft_hz: float, widths: np.ndarray = W
 
 
 def _centred(spectra: LineSpectra, comb: Comb) -> Comb:
-    seen = comb.depths > 0
-    if not seen.any():
+    """At the mean of its harmonics' peaks, weighted by their power."""
+    weights = {harmonic: depth**2 for harmonic, depth in enumerate(comb.depths.tolist(), 1) if depth > 0}
+    if not weights:
         return comb
-    band, weights = spectra.band(comb.band), comb.depths[seen].astype(float) ** 2
-    estimates = np.array([peak_hz(band, comb.hz * h, 1.5 * comb.width) / h for h in HARMONICS[seen].tolist()])
-    return replace(comb, hz=float(estimates @ weights / weights.sum()))
+    band = spectra.band(comb.band)
+    total_hz = sum(weight * peak_hz(band, comb.hz * h, 1.5 * comb.width) / h for h, weight in weights.items())
+    return replace(comb, hz=total_hz / sum(weights.values()))
 
 
 def sideband_depths(spectra: LineSpectra, comb: Comb, spacing_hz: float) -> np.ndarray:
@@ -117,7 +138,8 @@ def without_shaft_comb(spectra: LineSpectra, shaft_hz: float) -> LineSpectra:
     """Lower each shaft harmonic by what its neighbours hold, so that a fault locked on one still stands out."""
     hz = shaft_hz * np.arange(1, spectra.top_hz / shaft_hz + 1)
     reading = spectra.read(hz, 0.002)
-    peaks = np.pad(reading.amplitude(1.0) ** 2, ((0, 0), (1, 1)))
+    peaks = np.zeros((len(spectra.power), len(hz) + 2), np.float32)
+    peaks[:, 1:-1] = reading.amplitude(1.0) ** 2
     return spectra.without(hz, 0.003 * hz, explained=1.5 * np.maximum(peaks[:, :-2], peaks[:, 2:]))
 
 

@@ -1,5 +1,6 @@
 """Which fault family explains the lines of an envelope spectrum, where several could."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,10 +25,13 @@ class Search:
     orders: dict[str, float]
     slack: float = 0.0
 
-    def comb(self, spectra: LineSpectra, label: str, widths: np.ndarray = WIDTHS) -> Comb:
-        if label == UNLOCATED:
-            return combs.strongest_comb(spectra, self.speed.shaft_hz, widths)
-        return combs.fault_comb(spectra, label, self.orders[label], self.speed, widths, self.slack)
+    def find(self, spectra: LineSpectra, labels: Collection[str], widths: np.ndarray = WIDTHS) -> dict[str, Comb]:
+        """The best comb of each label."""
+        orders = {label: self.orders[label] for label in labels if label != UNLOCATED}
+        found = combs.fault_combs(spectra, orders, self.speed, widths, self.slack) if orders else []
+        if UNLOCATED in labels:
+            found.append(combs.strongest_comb(spectra, self.speed.shaft_hz, widths))
+        return {comb.label: comb for comb in found}
 
 
 def find_families(search: Search) -> list[Comb]:
@@ -38,8 +42,8 @@ def find_families(search: Search) -> list[Comb]:
     """
     spectra, speed = search.spectra, search.speed
     clean = combs.without_shaft_comb(spectra, speed.shaft_hz) if speed.confirmed else spectra
-    named = {label: _named_comb(search, clean, label) for label in search.orders}
-    other = search.comb(clean, UNLOCATED)
+    found = search.find(clean, [*search.orders, UNLOCATED])
+    named, other = {label: _whole_if_its_own(search, clean, found[label]) for label in search.orders}, found[UNLOCATED]
     leader = _leader(search, named, other) if named else other
     rest = [comb for comb in (*named.values(), other) if comb.label != leader.label]
     if leader.strength > NEGLIGIBLE and any(comb.strength > NEGLIGIBLE for comb in rest):
@@ -47,16 +51,17 @@ def find_families(search: Search) -> list[Comb]:
         clean = combs.without_family(clean, leader, spacings_hz.get(leader.label, speed.shaft_hz))
         # Wide windows would gather what is left of a strong leader.
         widths = WIDTHS[:2] if leader.strength > 4 * NEGLIGIBLE else WIDTHS
-        rest = [search.comb(clean, comb.label, widths) if comb.strength > NEGLIGIBLE else comb for comb in rest]
+        again = search.find(clean, [comb.label for comb in rest if comb.strength > NEGLIGIBLE], widths)
+        rest = [again.get(comb.label, comb) for comb in rest]
     return [leader, *sorted(rest, key=lambda comb: -comb.strength)]
 
 
-def _named_comb(search: Search, clean: LineSpectra, label: str) -> Comb:
+def _whole_if_its_own(search: Search, clean: LineSpectra, comb: Comb) -> Comb:
     """Taking out the shaft's comb also harms a fault's line beside it, so a line measurably off it is read whole."""
-    comb, order, shaft_hz = search.comb(clean, label), search.orders[label], search.speed.shaft_hz
+    label, order, shaft_hz = comb.label, search.orders[comb.label], search.speed.shaft_hz
     if clean is search.spectra or label == CAGE or abs(order - round(order)) > 0.02 * order:
         return comb
-    whole = search.comb(search.spectra, label, WIDTHS[:2])
+    whole = search.find(search.spectra, [label], WIDTHS[:2])[label]
     off_hz = abs(whole.hz - round(whole.hz / shaft_hz) * shaft_hz)
     distinct = off_hz > max((0.002 + whole.width) * whole.hz, 0.5 * clean.resolution_hz)
     its_own = distinct or has_load_zone(search.spectra, whole, shaft_hz)

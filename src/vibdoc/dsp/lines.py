@@ -68,14 +68,15 @@ class LineSpectra:
         position = hz / self.step_hz
         centre = np.minimum(np.maximum(np.rint(position).astype(np.intp), 1), last)
         half = np.maximum(1, np.rint(position * width).astype(np.intp))
-        low, high = np.maximum(centre - half, 1), np.minimum(centre + half, last)
-        count = (high - low + 1).astype(np.float32)
-        total = (self._sums.take(high, axis=1) - self._sums.take(low - 1, axis=1)).astype(np.float32)
+        below, high = np.maximum(centre - half - 1, 0), np.minimum(centre + half, last)
+        count = (high - below).astype(np.float32)
+        power = (self._sums.take(high, axis=1) - self._sums.take(below, axis=1)).astype(np.float32)
+        power /= count
         floor = self.floor.take(centre.reshape((1,) * (half.ndim - centre.ndim) + centre.shape), axis=1)
-        inside = (position >= 3 * self.oversampling) & (position <= last)
-        spread = count / np.float32(HANN_BANDWIDTH_BINS * self.oversampling)
-        total /= count
-        return Reading(np.where(inside, total, floor), floor, spread)
+        outside = (position < 3 * self.oversampling) | (position > last)
+        if np.count_nonzero(outside):
+            np.copyto(power, floor, where=outside)
+        return Reading(power, floor, count / (HANN_BANDWIDTH_BINS * self.oversampling))
 
     def tilt(self, row: int, slow_hz: tuple[float, float], fast_hz: tuple[float, float]) -> float:
         """A row's median power in one range over that in another, or 0 where it does not reach both."""
@@ -104,8 +105,8 @@ class LineSpectra:
     def without(self, hz: np.ndarray, half_width_hz: np.ndarray, explained: np.ndarray | None = None) -> "LineSpectra":
         """The spectra with these lines lowered to the floor, or only by `explained`, shape (rows, lines)."""
         half = np.maximum(1.8 * self.oversampling, half_width_hz / self.step_hz)
-        low = np.clip(np.ceil(hz / self.step_hz - half), 0, self.power.shape[1]).astype(np.intp)
-        high = np.clip(hz / self.step_hz + half + 1, 0, self.power.shape[1]).astype(np.intp)
+        position = hz / self.step_hz
+        low, high = np.clip([np.ceil(position - half), position + half + 1], 0, self.power.shape[1]).astype(np.intp)
         line = np.repeat(np.arange(len(hz)), high - low)
         bins = low[line] + np.arange(len(line)) - np.searchsorted(line, line)
         before, floor = self.power[:, bins], self.floor[:, bins]

@@ -87,7 +87,7 @@ class Spectrum:
 
     def power_below(self, hz: np.ndarray, *, derivative: int = 0) -> np.ndarray:
         """The mean square up to each frequency, whose differences are the powers of many bands."""
-        position = np.clip(hz / self.step_hz - 0.5, 0, len(self.bins) - 1.001)
+        position = (hz / self.step_hz - 0.5).clip(0, len(self.bins) - 1.001)
         below = position.astype(np.intp)
         sums = self._sums_of(derivative, int(below.max()) + 2)
         total = sums[below] + (position - below) * (sums[below + 1] - sums[below])
@@ -172,5 +172,7 @@ def spectrum_of_lines(hz: np.ndarray, amplitudes: np.ndarray) -> Spectrum:
 def peaks_kept(values: np.ndarray, points: int) -> np.ndarray:
     """Indices of the largest value in each of at most `points` runs, for a plot that loses no peak."""
     run = -(-len(values) // points)
-    padded = np.pad(values, (0, -len(values) % run), constant_values=-np.inf)
+    if run == 1:
+        return np.arange(len(values))
+    padded = np.append(values, np.full(-len(values) % run, -np.inf, values.dtype))
     return padded.reshape(-1, run).argmax(axis=1) + np.arange(0, len(padded), run)

@@ -49,7 +49,7 @@ def tone_row(spectrum: Spectrum, near_hz: float, low_hz: float, high_hz: float) 
         own = np.abs(steps - np.rint(steps)) < min(0.03 + 1.5 / spacing, 0.1)
         if own.any():
             centre = band.start + float(tones[own] @ power[own] / power[own].sum())
-            count = len(np.unique(np.rint(steps[own])))
+            count = len(set(np.rint(steps[own]).tolist()))
             tallest, step_hz = band.start + int(tones[own][power[own].argmax()]), spectrum.step_hz
             rows.append(
                 ToneRow(spacing * step_hz, count, centre * step_hz, tallest * step_hz, power[own].sum() / total)

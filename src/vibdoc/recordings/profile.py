@@ -95,7 +95,7 @@ def median_of(arrays: list[np.ndarray]) -> np.ndarray:
 
 def _packed(array: np.ndarray, top: float) -> bytes:
     steps = np.rint(-_STEPS_PER_DECADE * np.log10(np.maximum(array / top, 1e-12)))
-    return np.nan_to_num(np.minimum(steps, 254), nan=255).astype(np.uint8).tobytes()
+    return np.fmin(np.minimum(steps, 254), 255).astype(np.uint8).tobytes()  # NaN becomes 255
 
 
 def _unpacked(stored: bytes, top: float) -> np.ndarray:

@@ -1,23 +1,23 @@
 """What goes into report.json. reports/schema.py reads it back."""
 
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from vibdoc import __version__
 from vibdoc.diagnosis.diagnose import Examination
-from vibdoc.explain.standing import Reliability
 from vibdoc.recordings.settings import Settings
 from vibdoc.reports.document import Document
 from vibdoc.reports.folder import SCHEMA_VERSION
-from vibdoc.reports.standings import models_of
+from vibdoc.reports.standings import models_of, standing_of
 
 
-@cache
 def _versions() -> dict[str, str]:
-    libraries = ("numpy", "scipy", "onnxruntime", "torch", "shap")
-    return {"vibdoc": __version__} | {name: version(name) for name in libraries}
+    """Of all that computes a report's numbers."""
+    import onnxruntime
+
+    return {"vibdoc": __version__, "numpy": np.__version__, "onnxruntime": onnxruntime.__version__}
 
 
 def provenance_of(
@@ -43,14 +43,14 @@ def provenance_of(
 
 def content_of(document: Document, reporter: dict[str, str] | None) -> dict[str, Any]:
     """`statements` keeps what each evidence says in this release's words, for any later one to check against."""
-    reliability = Reliability.of(document.examination.model)
+    reliability = standing_of(document.examination.model).reliability
     evidence = {reliability.id: reliability} | document.evidence
     return {
         "schema_version": SCHEMA_VERSION,
         "verdict": document.examination.verdict.to_json(),
         "claims": [claim.to_json() for page in document.pages for claim in page.all_claims],
         "evidence": {cited: each.to_json() for cited, each in evidence.items()},
-        "statements": {cited: [list(said) for said in each.sentences()] for cited, each in evidence.items()},
+        "statements": {cited: [list(said) for said in each.worded] for cited, each in evidence.items()},
         "knowledge": [{"id": chunk.id} | chunk.values for chunk in document.pages[0].knowledge],
         "reliability": {metric.name: metric.score.value for metric in reliability.metrics},
         "reporter": reporter,

@@ -14,7 +14,7 @@ from vibdoc.diagnosis.context import ShaftSpeed
 from vibdoc.diagnosis.diagnose import Examination
 from vibdoc.plant.records import PlantFinding
 from vibdoc.plant.wording import DEADLINE
-from vibdoc.reports.cards import cards_by_id
+from vibdoc.reports.cards import Card, claim_cards
 from vibdoc.reports.cover import Cover, day_of, moment_of
 from vibdoc.reports.filters import sentence_case
 from vibdoc.reports.in_plant import Comment, action_of, comments_on, summary_of, tracked
@@ -124,6 +124,10 @@ class Document:
         has_date = subject.grade.deadline == Severity.MODERATE.deadline
         return day_of(self.time + DEADLINE) if self.time and has_date else words
 
+    @cached_property
+    def _cards(self) -> dict[str, list[Card]]:
+        return claim_cards((claim for page in self.pages for claim in page.all_claims), self.evidence)
+
     def page_files(self, script: str) -> dict[str, bytes]:
         return {f"{page.name}.html": self._html([page], script=script) for page in self.pages}
 
@@ -132,7 +136,7 @@ class Document:
         return self._html(self.pages, script=None, plotly=Markup(chart_script().read_text(encoding="utf-8")))
 
     def _html(self, pages: Sequence[Page], **scripts: str | None) -> bytes:
-        cited = [self.evidence[each] for page in pages for claim in page.all_claims for each in claim.evidence]
+        cited = (each for page in pages for claim in page.all_claims for each in claim.evidence)
         about = "About the networks" if pages[0].name == NETWORKS else self.headline(pages[0].subject)
         return render(
             "report.html",
@@ -144,6 +148,6 @@ class Document:
             inch=self.cover.inch,
             alone=scripts["script"] is None,
             charts={f"{page.name}-{name}": chart.to_json() for page in pages for name, chart in page.charts.items()},
-            cards=cards_by_id({each.id: each for each in cited}.values()),
+            cards={each: self._cards[each] for each in cited},
             **scripts,
         ).encode(errors="replace")

@@ -40,6 +40,7 @@ def _templates() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         auto_reload=False,
+        optimized=False,  # folding constants takes a command longer than it saves
     )
     templates.filters |= FILTERS
     templates.globals |= {"static": _static, "state_of": state_of}

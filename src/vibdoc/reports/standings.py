@@ -1,6 +1,7 @@
 """The networks that took part in a verdict, and how each did in its tests."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.quantities import Quantity
@@ -37,7 +38,7 @@ class Standing:
     performance: Performance
     reliability: Reliability
 
-    @property
+    @cached_property
     def assessment(self) -> Assessment:
         test, metrics = self.performance, {each.name.replace("_", " "): each for each in self.reliability.metrics}
         scores = {name: metric.score for name, metric in metrics.items()}
@@ -52,5 +53,10 @@ def models_of(examination: Examination) -> list[Model]:
     return sorted({each.model.name: each.model for each in deciding}.values(), key=lambda model: model.name)
 
 
+@lru_cache(maxsize=8)
+def standing_of(model: Model) -> Standing:
+    return Standing(Performance.of(model), Reliability.of(model))
+
+
 def standings_of(examination: Examination) -> list[Standing]:
-    return [Standing(Performance.of(model), Reliability.of(model)) for model in models_of(examination)]
+    return list(map(standing_of, models_of(examination)))

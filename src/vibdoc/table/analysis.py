@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from vibdoc.dsp.combs import BALL, INNER, OUTER, SLIP_TOLERANCE, UNLOCATED, WIDTHS, Comb, best_comb
+from vibdoc.dsp.combs import BALL, INNER, OUTER, SLIP_TOLERANCE, UNLOCATED, WIDTHS, Comb, best_combs
 from vibdoc.dsp.envelope import Envelopes, envelope_spectra, whitened_envelope
 from vibdoc.dsp.families import Search, find_families, has_both_sidebands, has_load_zone, rides_with_cage
 from vibdoc.dsp.lines import LineSpectra
@@ -64,10 +64,9 @@ class Analysis:
 def impacts_at(spectra: LineSpectra, hz: float) -> Comb:
     """Sharp impacts at a slow, known rate. They reach the 5th to 8th harmonics, which a swell does not."""
     candidates = hz * (1 + np.arange(-0.003, 0.0031, 0.0005))
-    low, high = (
-        best_comb(spectra, "impacts", candidates, widths=WIDTHS[:2], harmonics=np.arange(h, h + 4)) for h in (1, 5)
-    )
-    return min(low, high, key=lambda comb: comb.strength)
+    rows, harmonics = np.array([candidates, candidates]), np.array([[1, 2, 3, 4], [5, 6, 7, 8]])
+    low_and_high = best_combs(spectra, ["impacts"] * 2, rows, widths=WIDTHS[:2], harmonics=harmonics)
+    return min(low_and_high, key=lambda comb: comb.strength)
 
 
 def envelopes_for(spectrum: Spectrum, shaft_hz: float, bearings: Sequence[Bearing]) -> Envelopes:

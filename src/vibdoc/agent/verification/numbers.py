@@ -93,9 +93,13 @@ def stray_number(text: str, evidence: Iterable[Evidence], *, or_said: bool = Tru
     if not numbers:
         return None
     held = [[each.values, each.parameters, [said for _, said in each.sentences() if or_said]] for each in evidence]
-    known = list(_numbers_of(held))
-    for number in numbers:
-        bare = Number(number.value, tolerance=number.tolerance)  # a count of days, say, is stored with no unit
-        if not any(number.rounds(each) or (not each.unit and bare.rounds(each)) for each in known):
-            return f"{number} is not in the evidence"
-    return None
+    for known in _numbers_of(held):
+        numbers = [number for number in numbers if not _states(number, known)]
+        if not numbers:
+            return None
+    return f"{numbers[0]} is not in the evidence"
+
+
+def _states(written: Number, known: Number) -> bool:
+    # A count of days, say, is stored with no unit.
+    return written.rounds(known) or (not known.unit and abs(written.value - known.value) <= written.tolerance)

@@ -9,7 +9,7 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.processes import process_pool
 from vibdoc.plant.batch.job import Job, Outcomes, failed, run_job
 
-JOBS_PER_WORKER = 3
+JOBS_PER_WORKER = 8  # enough to keep it busy while the parent commits, or writes a page
 _DIED = "The process died on this round, most likely for lack of memory. Split the recording, or use fewer --workers."
 
 Finished = list[tuple[Job, Outcomes]]
