@@ -55,7 +55,8 @@ class Evidence:
         return iter(())
 
     def _stored_fields(self, *, parameters: bool) -> dict[str, Any]:
-        own = _field_names(type(self), parameters=parameters)
+        kind: type = type(self)
+        own = _field_names(kind, parameters=parameters)
         return {name: _plain(value) for name in own if (value := getattr(self, name)) is not None}
 
     @cached_property
