@@ -48,6 +48,14 @@ def test_the_judge_uses_a_natural_frequency_from_its_test_until_the_next_repair_
     assert before[0] == ["unbalance"] * 3
 
 
+def test_a_bump_test_is_held_against_the_speed_of_the_finding_and_not_the_nameplate(route):
+    route.plant.set_machine("P-1", "rpm = 2960")
+    add_round(route, 1)
+    keep(route, "resonance", recording({"MDE-H": struck([(25.6, 0.04, 0.3)])}), None)
+    (order,) = route.plant.work_orders()
+    assert order.label == "resonance" and any("On a drive, skip" in each for each in order.evidence)
+
+
 def test_the_judge_counts_what_a_test_says_of_a_fault_for_three_months(route):
     def votes(visit):
         evidence = route.plant.examine(visit.readings[0]).findings[0].support

@@ -443,3 +443,60 @@ def test_a_machine_is_stopped_whatever_its_fault_has_been_renamed_to():
     renamed = seen(0, sign(UNBALANCE, "severe")), event(1, found=MISALIGNED)
     (finding,) = story(*renamed, seen(2, replace(sign(UNBALANCE, "severe"), urgency=Urgency.NOW)))
     assert finding.action.startswith("Stop the machine now")
+
+
+RESONANCE, TOOTH = LABELS["resonance"], LABELS["gear_tooth_damage"]
+
+
+@pytest.mark.parametrize(
+    ("shown", "rpm", "stage"),
+    [
+        (sign(UNBALANCE), 1400, "cleared"),
+        (sign(UNBALANCE), 1100, "open"),
+        (sign(UNBALANCE), 1800, "open"),
+        (sign(UNBALANCE, suspect=RESONANCE), 1400, "open"),
+        (sign(RESONANCE), 1400, "open"),
+        (sign(RESONANCE), 1460, "cleared"),
+        (sign(OUTER), 1100, "cleared"),
+    ],
+)
+def test_a_fault_that_shakes_is_cleared_only_near_its_own_speed_unless_it_was_repaired(shown, rpm, stage):
+    later = [seen(days, rpm=float(rpm)) for days in (30, 60)]
+    assert story(seen(0, shown), *later)[0].stage == stage
+    assert story(seen(0, shown), event(1, "repair"), *later)[0].stage == "verified"
+
+
+def test_planned_work_ends_only_by_a_persons_word():
+    (finding,) = story(seen(0, sign(OUTER)), event(1, "plan", order="7"), seen(30), seen(60))
+    assert (finding.stage, finding.own_view) == ("planned", "The latest readings do not show it.")
+
+
+@pytest.mark.parametrize(("high_frequency", "reopened"), [(0.25, False), (0.4, True)])
+def test_a_dismissed_knock_opens_when_it_grows_under_a_level_that_the_mesh_fills(high_frequency, reopened):
+    first, later = (
+        seen(days, sign(TOOTH), finer={"high_frequency": level}) for days, level in ((0, 0.2), (30, high_frequency))
+    )
+    assert story(first, event(1, found=Condition.HEALTHY), later)[0].is_open == reopened
+
+
+@pytest.mark.parametrize(("supports", "reopened"), [((TOOTH,), True), ((), False)])
+def test_a_test_that_is_made_for_a_dismissed_finding_may_open_it(supports, reopened):
+    dismissed = seen(0, sign(TOOTH)), event(1, found=Condition.HEALTHY)
+    about = (advance((), [dismissed[0]])[0].subject,)
+    assert story(*dismissed, field(2, supports, about=about))[0].new == reopened
+    assert not story(*dismissed, field(2, supports))[0].is_open
+
+
+def test_an_early_forecast_does_not_make_work_late_beside_a_later_limit():
+    def heading(days, low, likely):
+        forecast = Forecast("", "velocity", "mm/s", day(days), 5, 7, 0.1, low, likely, 2 * likely)
+        return seen(days, sign(UNBALANCE, "minor"), forecast=forecast)
+
+    rounds = heading(0, 50, 110), heading(21, 60, 95), heading(42, 55, 70), heading(84, 20, 28)
+    assert [story(*rounds[:n])[0].due.date() for n in (1, 3, 4)] == [day(n).date() for n in (110, 110, 104)]
+    assert story(*rounds)[0].due_basis == "by its trend of 2024-03-25"
+
+
+def test_what_a_repair_leaves_says_so_and_the_mended_fault_is_not_said_to_show():
+    mended, left = story(seen(0, sign(OUTER)), event(1, found=OUTER), event(2, "repair"), seen(9, sign(MISALIGNED)))
+    assert mended.own_view == "The latest readings do not show it." and "repair of 2024-01-03" in left.history[0].text

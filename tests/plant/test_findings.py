@@ -11,6 +11,7 @@ import pytest
 from helpers import RATE, ROOT, RPM
 
 from vibdoc.core.errors import VibdocError
+from vibdoc.plant.events import label_found
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.records import State
 from vibdoc.tools.query import query_plant
@@ -215,3 +216,17 @@ def test_a_plant_of_0_3_0_keeps_its_numbers_events_and_acknowledgements(tmp_path
     assert [each.text for each in others] == ["new bearing", "looked fine"]
     plant.forget("Pump 1", event=acknowledged.id)
     assert plant.asset("Pump 1").new and {each.number for each in plant.work_orders()} == set(ORDERS.values())
+
+
+@pytest.mark.parametrize(
+    ("typed", "label"),
+    [
+        ("Imbalance", "unbalance"),
+        ("outer ring", OUTER),
+        ("Outer race defect", OUTER),
+        ("no fault", H),
+        ("Soft  foot", "soft foot"),
+    ],
+)
+def test_a_cause_is_taken_for_a_label_only_where_it_is_another_form_of_its_name(typed, label):
+    assert label_found(typed) == label

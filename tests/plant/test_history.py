@@ -245,7 +245,7 @@ def test_a_loose_sensor_is_not_green_and_clears_nothing(route):
 
 def test_readings_at_half_speed_clear_no_alarm(route):
     route.add([route.row(OUTER, 1), route.row(H, 2, rpm=740), route.row(H, 3, rpm=740)])
-    assert route.asset().label == OUTER and "at only 740 rpm" in " ".join(route.asset().remarks)
+    assert route.asset().label == OUTER and "at 740 rpm" in " ".join(route.asset().remarks)
     route.add([route.row(H, 4)], "april.csv")
     assert route.asset().state == State.OK
 

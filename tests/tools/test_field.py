@@ -50,7 +50,8 @@ def weights_of(outcome):
         ({"MDE-H": (6, 50), "MDE-V": (6, 140), "MNDE-H": (3, 50), "MNDE-V": (3, 50)}, "along a line", {"unbalance"}),
         ({"MDE-A": (6, 50), "PDE-A": (5, 225)}, "as with misalignment", {"misalignment"}),
         ({"MDE-H": (6, 50), "MDE-V": (5, 55)}, "along a line", {"looseness", "eccentric_pulley", "resonance"}),
-        ({"MDE-H": (6, 50), "MDE-V": (0.5, 55)}, "No pair", set()),
+        ({"MDE-H": (6, 50), "MDE-V": (0.5, 55)}, "one way only", set()),
+        ({"a": (6, 50), "b": (5, 55)}, "No pair", set()),
     ],
 )
 @pytest.mark.parametrize("has_tachometer", [True, False])
@@ -164,6 +165,19 @@ def test_poor_trials_are_doubted_or_refused():
     assert "will remain" in str(run("balance", original="7@0 7@180", trial="5@0", trial_run="12@0 2@180"))
 
 
+@pytest.mark.parametrize(
+    ("fitted_deg", "words"), [(250, None), (110, "counted the other way round"), (30, "has got worse")]
+)
+def test_a_correction_that_was_fitted_wrongly_is_not_simply_trimmed(fitted_deg, words):
+    def reading(grams, angle):
+        vector = 0.3 * (20 * np.exp(1j * np.radians(70)) + grams * np.exp(1j * np.radians(angle)))
+        return f"{abs(vector) + 0.01:.3f}@{np.angle(vector, deg=True) % 360:.1f}"
+
+    runs = {"original": reading(0, 0), "trial_run": reading(10, 0), "check_run": reading(20, fitted_deg)}
+    said = str(run("balance", trial="10@0", **runs))
+    assert words in said if words else "worse" not in said and "mirrored" not in said
+
+
 def test_runs_at_two_speeds_are_refused(tmp_path):
     first, other = (saved(tmp_path / f"{hz}.csv", *vibration({"DE": (5, hz)}, hz)) for hz in (25, 22))
     assert "one speed only" in refusal("balance", first, trial="5@0", trial_run=other)
@@ -235,6 +249,16 @@ def test_acceptance_holds_a_machine_to_the_limit_for_new_ones():
     assert run("accept", new_motor(1.2, rate=1280), **MOTOR).decision == "not judged"
     assert "--support" in refusal("accept", new_motor(1.2), **MOTOR | {"support": None})
     assert "--limit-mm-s" in refusal("accept", new_motor(1.2), rpm=1482)
+
+
+def test_a_certificate_names_its_point_its_limits_grounds_and_the_bearings_left_out(tmp_path):
+    file = saved(tmp_path / "MDE_H.csv", vibration({"Acceleration": (0.5, 0)})[0])
+    bearings = ", ".join(f'{{ name = "motor {end}", designation = "6205" }}' for end in ("DE", "NDE"))
+    (machine := tmp_path / "m.toml").write_text(f'kind = "motor"\npower_kw = 55\nbearings = [{bearings}]')
+    outcome = run("accept", file, machine=machine, rpm=1482, support="rigid")
+    for words in ("“MDE horizontal”", "55 kW, rigid", "not measured: “motor NDE”"):
+        assert words in str(outcome)
+    assert outcome.facts["Issued"]
 
 
 def test_a_damaged_bearing_is_not_accepted_at_a_low_velocity():

@@ -34,8 +34,7 @@ def label_found(text: str) -> Label:
     """The label that some words name. Others are a cause of the user's own, unless they look like a typing error."""
     words = " ".join(text.lower().split())
     name = re.sub(r"[\s-]+", "_", words)
-    spoken = (label for label in LABELS.values() if label.words and re.fullmatch(label.words, words))
-    label = LABELS.get(name) or next(spoken, None)
+    label = LABELS.get(name) or next((label for label in LABELS.values() if _is_said_by(label, words)), None)
     if label in _NO_CALL:
         raise VibdocError(f"{text!r} says how a reading went, and not what was found. Give a fault, or healthy.")
     if label is None and (close := get_close_matches(name, LABELS, n=1, cutoff=0.8)):
@@ -43,6 +42,14 @@ def label_found(text: str) -> Label:
     if label is None and not 0 < len(words) <= LONGEST_CAUSE:
         raise VibdocError(f"A cause of your own takes up to {LONGEST_CAUSE} characters. Put the rest in the note.")
     return label or codec.label_from(words)
+
+
+def _is_said_by(label: Label, words: str) -> bool:
+    """Only another form of its name counts. Soft foot is spoken of with looseness, but takes other work."""
+    if words in (label.heading.lower(), label.phrase):
+        return True
+    is_spoken_of = bool(label.words and re.fullmatch(rf"(?:{label.words})\w*", words))
+    return is_spoken_of and (label == Condition.HEALTHY or bool(get_close_matches(words, [label], cutoff=0.5)))
 
 
 def severity_named(text: str) -> Severity:

@@ -26,7 +26,7 @@ _STATUS_COLUMNS = (
 )
 _READING_COLUMNS = (
     *("asset", "time", "row", *(name for name in _FINDING_COLUMNS if name != "since")),
-    *("rpm", "velocity_mm_s", "acceleration_g", "file", "checksum"),
+    *("rpm", "velocity_mm_s", "acceleration_g", "file", "checksum", "echo"),
 )
 _TRAINING_COLUMNS = ("file", "label", "part", "asset", "point", "time")
 _LIST_COLUMNS = ("asset", "description", "area", "criticality", "maintenance_number", "type")
@@ -104,6 +104,7 @@ def reading_json(reading: Reading) -> dict[str, Any]:
         "time": _time(reading.time),
         **finding_json(reading.findings[0]),
         "further_findings": [finding_json(finding) for finding in reading.findings[1:]],
+        "echo": reading.findings[0].echo,
         "rpm": reading.rpm,
         "velocity_mm_s": reading.levels.get("velocity"),
         "acceleration_g": reading.levels.get("acceleration"),

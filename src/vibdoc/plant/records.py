@@ -172,6 +172,7 @@ class PlantFinding(Sign):
     stage: Stage
     closed: datetime | None
     due: datetime | None
+    due_basis: str = ""  # what set that date, as the end of a sentence
     late: bool = False
     new: bool  # nobody has acknowledged it, as grave as it is
     order: str  # its number in the maintenance system

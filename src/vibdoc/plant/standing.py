@@ -12,8 +12,8 @@ from typing import Any
 
 from vibdoc.core.labels import Condition, Severity, Urgency
 from vibdoc.plant import codec
+from vibdoc.plant.findings.by_readings import ON_THE_MODE
 from vibdoc.plant.findings.ledger import keep_findings
-from vibdoc.plant.findings.rounds import SLOWEST_TO_CLEAR
 from vibdoc.plant.findings.tracks import Track
 from vibdoc.plant.lookup import points_named
 from vibdoc.plant.past import BASELINE_READINGS, restart_time, restarts
@@ -164,7 +164,7 @@ def _state(point: _Point, standing: Findings, findings: Findings, *, missing: bo
     elif signs[0].is_flagged and standing:
         signs = [replace(signs[0], echo=True)]
     elif signs[0].is_flagged:
-        reason = "What its readings show has been dismissed, and has not grown since."
+        reason = "What its readings show has been dismissed, and has not grown well beyond that."
         label = Condition.NO_FAULT_SEEN if point.trace.get("form") == "overall" else Condition.HEALTHY
         signs = [Sign(label, Severity.NONE, point.name, reason, label.action(Urgency.NONE))]
     levels = point.level("velocity"), point.level("acceleration")
@@ -290,10 +290,11 @@ def _remarks(leader: _Point, points: Sequence[_Point], standing: Findings) -> It
     shown = standing[0][0].latest if standing else None
     if shown and shown.observation.time.isoformat() < leader.round and not standing[0][1].own_view:
         rpm, earlier = leader.trace["rpm"], shown.observation
-        speed = f" at only {rpm:.0f} rpm" if rpm and rpm < SLOWEST_TO_CLEAR * (earlier.rpm or 0) else ""
+        is_other_speed = rpm and earlier.rpm and abs(rpm / earlier.rpm - 1) > ON_THE_MODE
+        now, then = (f" at {each:.0f} rpm" if is_other_speed else "" for each in (rpm, earlier.rpm))
         clears = "does not yet clear" if standing[0][0].clear_rounds else "does not clear"
-        latest = leader.trace["label"].replace("_", " ") + speed
-        yield f"The latest reading is {latest}, which {clears} the finding of {earlier.time:%Y-%m-%d}."
+        latest = leader.trace["label"].replace("_", " ") + now
+        yield f"The latest reading is {latest}, which {clears} the finding of {earlier.time:%Y-%m-%d}{then}."
     if leader.latest["in_walk"]:
         yield "Its rows name no points, so they have no baseline and no trend. Add a point column."
     if not leader.latest["time_stated"] and not leader.latest["is_file"]:

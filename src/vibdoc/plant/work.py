@@ -17,6 +17,7 @@ def work_order(finding: PlantFinding, asset: Mapping[str, str], reading: Reading
     """An open finding as a planner needs it. `asset` is its machine's row, and `reading` the last that showed it."""
     evidence = [finding.reason, *filter(None, [finding.own_view]), *(_levels(reading) if reading else ())]
     evidence += [forecast_sentence(reading.forecast)] if reading and reading.forecast else []
+    evidence += dict.fromkeys(step.note for step in finding.history if step.test)
     evidence += [failed_repair_sentence(each) for each in finding.repairs if each.passed is False]
     return WorkOrder(
         number=finding.number,

@@ -12,16 +12,16 @@ from tabulate import tabulate
 from vibdoc.core.dates import in_zone, parse_date
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.storage import write_json
+from vibdoc.detectors.registry import INDICATORS
 from vibdoc.machine.tables import read_text
 from vibdoc.plant import export as exports
 from vibdoc.plant.limits import FEWEST_READINGS, Limit, measure_named
 from vibdoc.plant.plant import Plant
-from vibdoc.plant.records import Asset, PlantFinding, Sign, State, Step
+from vibdoc.plant.records import LEVEL_UNITS, Asset, PlantFinding, Sign, State, Step
 from vibdoc.plant.spreadsheet import save_csv, write_csv
 from vibdoc.plant.wording import can_run_until, forecast_sentence, unfinished_sentence
 
-_OFFERED = ("velocity", "acceleration", "envelope", "temperature")  # unless a measure is named
-_LEVEL_HEADINGS = {"velocity": "mm/s", "acceleration": "g", "envelope": "envelope", "displacement": "µm"}
+_OFFERED = (*LEVEL_UNITS, "temperature")  # unless a measure is named
 
 
 def _day(time: datetime | None) -> str:
@@ -128,11 +128,12 @@ def history(arguments: Namespace) -> None:
         )
         return
     lines: list[tuple[Any, ...]] = []
-    names = [name for name in _LEVEL_HEADINGS if any(name in reading.levels for reading in readings)]
+    names = [name for name in LEVEL_UNITS if any(name in reading.levels for reading in readings)]
     blank = [""] * len(names)
     for reading in readings:
         levels = [reading.levels.get(name) for name in names]
-        found = "; ".join(map(_named, reading.findings)) + (" [baseline]" if reading.in_baseline else "")
+        found = "; ".join(_named(each) + " [only heard]" * each.echo for each in reading.findings)
+        found += " [baseline]" * reading.in_baseline
         lines.append(
             (reading.time, reading.source.id, reading.point, *(f"{x:.3g}" if x else "" for x in levels), found)
         )
@@ -142,7 +143,7 @@ def history(arguments: Namespace) -> None:
         said = ": ".join(filter(None, [each.kind, each.found and f"found {each.found}", each.text, each.by]))
         lines.append((each.time, f"event {each.id}", each.point, *blank, said))
     table = [(f"{time:%Y-%m-%d %H:%M}", *rest) for time, *rest in sorted(lines, key=lambda line: line[0])]
-    headings = ("time", "row", "point", *(_LEVEL_HEADINGS[name] for name in names), "finding")
+    headings = ("time", "row", "point", *(INDICATORS[name].unit or name for name in names), "finding")
     print(tabulate(table, headings, disable_numparse=True))
 
 

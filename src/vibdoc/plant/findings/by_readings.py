@@ -7,14 +7,17 @@ from datetime import datetime
 
 from vibdoc.core.labels import Severity, Urgency
 from vibdoc.plant.findings.rounds import Observation, Observations, Showing, able_to_show, showings_in
-from vibdoc.plant.findings.subjects import Closeness, closeness, is_of_a_bearing, level_names
+from vibdoc.plant.findings.subjects import Closeness, closeness, is_of_a_bearing, level_names, rings
 from vibdoc.plant.findings.tracks import Track, named
-from vibdoc.plant.records import DAY, Stage
+from vibdoc.plant.records import DAY, Forecast, Stage
+from vibdoc.table.point import LIKE_SPEED
 from vibdoc.table.thresholds import LASTING_RISE, LOAD_RISE
 
 FALLEN = 0.7  # of the level at which a fault showed: the load moves a level less
 SETTLED_ROUNDS, SETTLED_TIME = 2, 7 * DAY
 WORSE_THAN_SOUND = 2.0  # times the baseline's velocity, after a repair
+ON_THE_MODE = 0.04  # of a resonance's speed: further off, a lightly damped structure has lost half its response
+NOTICE, NOTICE_ROUNDS = 30 * DAY, 1.5  # a limit that may come this soon cannot wait for the next forecast
 
 
 def after_round(tracks: Sequence[Track], observations: Observations) -> list[Track]:
@@ -38,7 +41,8 @@ def after_round(tracks: Sequence[Track], observations: Observations) -> list[Tra
     for number, before in enumerate(tracks):
         if _has_just_passed(before, after[number]):
             after[number] = _with_verdict(after[number], new, time)
-    return [*after, *map(_opened, new)]
+    checked = [each for before, each in zip(tracks, after, strict=True) if _has_just_failed(before, each)]
+    return [*after, *(_opened(each, checked[0].repairs[-1].time if checked else None) for each in new)]
 
 
 def _pairs(tracks: Sequence[Track], showings: Sequence[Showing], observations: Observations) -> dict[int, int]:
@@ -95,10 +99,11 @@ def _is_settled(rounds: int, since: datetime, time: datetime) -> bool:
     return rounds >= SETTLED_ROUNDS and time - since >= SETTLED_TIME
 
 
-def _opened(showing: Showing) -> Track:
+def _opened(showing: Showing, repaired: datetime | None) -> Track:
     sign, time = showing.sign, showing.observation.time
-    track = _with_deadline(Track(time, showing, showing, heard_at=showing.heard_at), showing)
-    return track.noting(time, f"A reading showed {named(sign.label, sign.severity, sign.suspect)}.")
+    track = _with_deadline(Track(time, showing, showing, heard_at=showing.heard_at), showing, None)
+    reading = f"The first reading after the repair of {repaired:%Y-%m-%d}" if repaired else "A reading"
+    return track.noting(time, f"{reading} showed {named(sign.label, sign.severity, sign.suspect)}.")
 
 
 def _shown(before: Track, showing: Showing, observations: Observations) -> Track:
@@ -127,7 +132,7 @@ def _shown(before: Track, showing: Showing, observations: Observations) -> Track
         higher = track.call.severity if track.severity.rank > track.own.sign.severity.rank else None
         label = track.call.label if track.label.is_alarm else None
         track = replace(track, call=replace(track.call, label=label, severity=higher, sets_due=False, saw=track.own))
-    track = _with_deadline(track, showing)
+    track = _with_deadline(track, showing, before.latest)
     text = text or _change(before, track)
     return track.noting(time, text) if text else track
 
@@ -135,7 +140,7 @@ def _shown(before: Track, showing: Showing, observations: Observations) -> Track
 def _has_outgrown(saw: Showing | None, showing: Showing, observations: Observations) -> bool:
     if saw is None:
         return showing.sign.severity == Severity.SEVERE
-    there = [saw.rise_at(each) for each in observations if each.key == saw.observation.key]
+    there = [saw.growth_at(each) for each in observations if each.key == saw.observation.key]
     rise = max(filter(None, there), default=None)
     if showing.sign.gravity <= saw.sign.gravity:
         return rise is not None and rise >= (LOAD_RISE if showing.observation.forecast else LASTING_RISE)
@@ -149,7 +154,7 @@ def _with_view(track: Track, showing: Showing, observations: Observations) -> Tr
     if own is None:
         own = showing
     elif showing.sign.gravity < own.sign.gravity:
-        is_there = showing.sign.label.is_alarm and showing.observation in map(_bare, able_to_show(own, observations))
+        is_there = showing.sign.label.is_alarm and showing.observation in map(_bare, _able(track, own, observations))
         milder = track.milder_rounds + 1 if is_there and (own.rise_at(showing.observation) or 0) < FALLEN else 0
         if _is_settled(milder, own.observation.time, showing.observation.time):
             own, milder = _as_known(own, showing), 0
@@ -194,7 +199,7 @@ def _eased(track: Track) -> Track:
     return replace(track, urgency=urgency, has_own_date=True)
 
 
-def _with_deadline(track: Track, showing: Showing) -> Track:
+def _with_deadline(track: Track, showing: Showing, last: Showing | None) -> Track:
     """From the severity, the reading's urgency and the forecast. A person's grade or date outranks all three."""
     call, observation = track.call, showing.observation
     if call and (call.severity or call.sets_due):
@@ -204,9 +209,16 @@ def _with_deadline(track: Track, showing: Showing) -> Track:
         track = track.due_for(showing.sign.urgency, observation.time)
     forecast = observation.forecast
     if forecast and track.label.is_alarm and forecast.indicator in ("velocity", *level_names(track.subject)):
-        day = datetime.combine(forecast.date(forecast.low), datetime.min.time())
-        track = track.due_by(max(day, observation.time), observation.time)
+        day = max(_day_to_act(forecast, last), observation.time)
+        track = track.due_by(day, observation.time, f"by its trend of {observation.time:%Y-%m-%d}")
     return track.as_of(observation.time)
+
+
+def _day_to_act(forecast: Forecast, last: Showing | None) -> datetime:
+    """The limit's likely day, or the start of its range once that is near: a date that is set too early stays."""
+    notice = max(NOTICE, NOTICE_ROUNDS * (forecast.start - last.observation.time)) if last else NOTICE
+    days = forecast.low if forecast.low * DAY <= notice else forecast.likely
+    return datetime.combine(forecast.date(days), datetime.min.time())
 
 
 def _change(before: Track, track: Track) -> str:
@@ -219,8 +231,17 @@ def _change(before: Track, track: Track) -> str:
     return "Its trend has brought its date nearer." if nearer else ""
 
 
+def _able(track: Track, own: Showing, observations: Observations) -> list[Observation]:
+    """A shaking may be gone at another speed, and come back at its own. A repair is checked at either."""
+    able, rpm, faults = able_to_show(own, observations), own.observation.rpm, (track.fault, own.sign.suspect)
+    if track.stage == Stage.DONE or not (rpm and track.label.is_alarm) or rings(track.fault) or own.sign.measure:
+        return able
+    near = ON_THE_MODE if "resonance" in faults else LIKE_SPEED
+    return [each for each in able if abs((each.rpm or rpm) / rpm - 1) <= near]
+
+
 def _not_shown(track: Track, own: Showing, observations: Observations) -> Track:
-    if not (able := able_to_show(own, observations)):
+    if not (able := _able(track, own, observations)):
         return track
     time, has_fallen = max(each.time for each in able), all(_has_fallen(own, each) for each in able)
     if track.stage == Stage.DONE:
@@ -233,7 +254,7 @@ def _not_shown(track: Track, own: Showing, observations: Observations) -> Track:
     if track.closed:
         return replace(track, may_return=not (settled and (has_fallen or track.stage != Stage.DISMISSED)))
     has_gone = settled or not own.sign.label.is_alarm or (time - last >= DAY and has_fallen)
-    if not has_gone or (track.call and track.call.label):  # what a person has confirmed, no reading closes
+    if not has_gone or track.is_vouched_for:
         return track
     track = replace(track, stage=Stage.CLEARED, closed=time, may_return=own.sign.label.is_alarm and not settled)
     return track.noting(time, "Readings that could have shown it no longer do.")
@@ -248,6 +269,10 @@ def _checked(track: Track, after: Observation, *, passed: bool) -> Track:
 
 def _has_just_passed(before: Track, track: Track) -> bool:
     return before.closed is None and track.stage == Stage.DONE and track.closed is not None
+
+
+def _has_just_failed(before: Track, track: Track) -> bool:
+    return before.stage == Stage.DONE and track.stage == Stage.FAILED
 
 
 def _with_verdict(track: Track, new: Sequence[Showing], time: datetime) -> Track:

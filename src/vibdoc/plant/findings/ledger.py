@@ -13,11 +13,11 @@ from vibdoc.plant import codec
 from vibdoc.plant.field_tests import results_of
 from vibdoc.plant.findings.rounds import Observation
 from vibdoc.plant.findings.rules import finding_of, in_order, position, replay
-from vibdoc.plant.findings.subjects import LEVELS, closeness
+from vibdoc.plant.findings.subjects import closeness, finer_levels
 from vibdoc.plant.findings.tracks import Track
 from vibdoc.plant.limits import Limit, limits_at, limits_of, with_limits
 from vibdoc.plant.points import PointKey
-from vibdoc.plant.records import Event, PlantFinding, Subject
+from vibdoc.plant.records import LEVEL_UNITS, Event, PlantFinding, Subject
 from vibdoc.plant.store import Store
 
 _PREFIX = "WO-"
@@ -37,7 +37,8 @@ def _observation(row: Stored, limits: Sequence[Limit]) -> Observation:
     signs = [sign for each in details["findings"] if (sign := codec.sign_from(each)).is_flagged]
     key = PointKey.parsed(row["key"])
     own = limits_at(limits, key) if row["decided"] and trace["calibrated"] else {}
-    levels = {name: level for name in (*LEVELS, *own) if (level := trace["indicators"].get(name)) is not None}
+    levels = {name: level for name in (*LEVEL_UNITS, *own) if (level := trace["indicators"].get(name)) is not None}
+    finer = {name for sign in signs for name in finer_levels(sign.fault)} & trace["indicators"].keys()
     return Observation(
         reading=row["id"],
         time=datetime.fromisoformat(row["time"]),
@@ -51,6 +52,7 @@ def _observation(row: Stored, limits: Sequence[Limit]) -> Observation:
         calibrated=trace["calibrated"],
         rpm=trace["rpm"],
         forecast=codec.forecast_from(details["forecast"]),
+        finer={name: trace["indicators"][name] for name in sorted(finer)},
     )
 
 
@@ -155,12 +157,18 @@ def _as_of(finding: PlantFinding, now: datetime) -> PlantFinding:
         return finding
     # "Within two weeks" would read as time in hand.
     action = finding.action if finding.is_pressing else f"{finding.label.task[0].upper()}{finding.label.task[1:]}."
-    return replace(finding, late=True, action=f"{action} It was due on {finding.due:%Y-%m-%d}.")
+    due = ", ".join(filter(None, [f"{finding.due:%Y-%m-%d}", finding.due_basis]))
+    return replace(finding, late=True, action=f"{action} It was due on {due}.")
+
+
+def spelt_out(number: str) -> str:
+    """A finding's number, from one in any letter case, with or without its prefix."""
+    return _PREFIX + number.strip().upper().removeprefix(_PREFIX)
 
 
 def numbered(store: Store, asset: int, number: str) -> tuple[str, Subject]:
-    """A finding's number and what it is about, from the number in any letter case, with or without its prefix."""
-    wanted = _PREFIX + number.strip().upper().removeprefix(_PREFIX)
+    """A finding's number and what it is about, from the number as it was typed."""
+    wanted = spelt_out(number)
     query = "SELECT identity FROM findings WHERE asset = ? AND number = ?"
     if row := store.execute(query, (asset, wanted)).fetchone():
         return wanted, codec.typed(Identity, json.loads(row["identity"])).subject

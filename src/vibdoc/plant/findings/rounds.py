@@ -1,10 +1,11 @@
 """What one round says about a machine's faults: which ones it shows, and which ones it could have shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from vibdoc.plant.findings.subjects import Closeness, closeness, is_of_a_bearing, level_names, subject_of
+from vibdoc.detectors.registry import INDICATORS
+from vibdoc.plant.findings.subjects import Closeness, closeness, finer_levels, is_of_a_bearing, level_names, subject_of
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import Forecast, Sign, Subject
 
@@ -27,6 +28,7 @@ class Observation:
     calibrated: bool = True
     rpm: float | None = None
     forecast: Forecast | None = None
+    finer: dict[str, float] = field(default_factory=dict)  # the `finer_levels` of what it shows
 
 
 Observations = Sequence[Observation]
@@ -54,6 +56,13 @@ class Showing:
         rises = [later.levels[n] / before.levels[n] for n in names if later.levels.get(n) and before.levels.get(n)]
         # With no fault named, the level that has moved most is the one that matters.
         return max(rises, key=lambda rise: max(rise, 1 / rise), default=None)
+
+    def growth_at(self, later: Observation) -> float | None:
+        """As `rise_at`, or more where one of the fault's own levels has grown more."""
+        before, rise = self.observation, self.rise_at(later)
+        names = [name for name in finer_levels(self.sign.fault) if before.finer.get(name) and name in later.finer]
+        finer = [later.finer[name] / max(before.finer[name], INDICATORS[name].floor) for name in names]
+        return max(filter(None, [rise, *finer]), default=None) if later.calibrated == before.calibrated else None
 
 
 def showings_in(observations: Observations) -> list[Showing]:

@@ -93,12 +93,15 @@ def finding_of(track: Track, number: str, asset: str, names: Mapping[PointKey, s
         stage=track.stage,
         closed=track.closed,
         due=track.due,
+        due_basis=track.due_basis if track.due else "",
         new=track.is_open and track.gravity > track.acknowledged,
         order=track.order,
         heard_at=tuple(names[key] for key in track.heard_at if key in names),
         reading=track.plainest.observation.reading if track.plainest else None,
         last_shown=track.latest.observation.time if track.latest else None,
-        own_view=_own_view(track) if is_called else "",
+        own_view=_own_view(track)
+        if is_called or (track.is_open and track.is_vouched_for and track.clear_rounds)
+        else "",
         called=sign.fault if own else None,
         repairs=track.repairs,
         history=track.history,
@@ -122,8 +125,10 @@ def _action(track: Track, urgency: Urgency) -> str:
 def _own_view(track: Track) -> str:
     if track.own is None:
         return "No reading has shown it."
-    if track.clear_rounds or track.stage == Stage.VERIFIED:
+    if track.clear_rounds or (track.closed and track.stage != Stage.DISMISSED):
         return "The latest readings do not show it."
     sign = track.own.sign
     suspect = sign.suspect if sign.label == Condition.WATCH else None
-    return f"The readings show {named(sign.label, sign.severity, suspect)}."
+    return (
+        f"The readings {'showed' if track.stage == Stage.DONE else 'show'} {named(sign.label, sign.severity, suspect)}."
+    )

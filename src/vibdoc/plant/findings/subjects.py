@@ -3,8 +3,9 @@
 from enum import IntEnum
 
 from vibdoc.core.labels import Label
+from vibdoc.detectors.registry import INDICATORS
 from vibdoc.machine.places import place_named
-from vibdoc.plant.records import Sign, Subject
+from vibdoc.plant.records import LEVEL_UNITS, Sign, Subject
 
 _BEARING_DAMAGE = frozenset(
     ("outer_race", "inner_race", "ball", "cage", "bearing_unlocated", "bearing_wear", "fluting")
@@ -13,8 +14,9 @@ _OF_A_BEARING = _BEARING_DAMAGE | {"lubrication"}
 _OF_A_SHAFT = frozenset(
     ("unbalance", "misalignment", "bent_shaft", "looseness", "rub", "resonance", "eccentric_pulley")
 )
-_SHAKING, _RINGING = ("velocity", "displacement"), ("acceleration", "envelope")
-LEVELS = (*_SHAKING, *_RINGING)
+_SHAKING = ("velocity", "displacement")
+_RINGING = tuple(name for name in LEVEL_UNITS if name not in _SHAKING)
+HIGH_FREQUENCY = "high_frequency"
 
 
 class Closeness(IntEnum):
@@ -33,12 +35,22 @@ def is_bearing_damage(fault: Label) -> bool:
     return fault in _BEARING_DAMAGE
 
 
+def rings(*faults: Label | None) -> bool:
+    """Whether it shows in the high frequencies, and not as a shaking of the whole machine."""
+    return is_of_a_bearing(*faults) or any(_family(each) in ("gear", "cavitation") for each in faults if each)
+
+
 def level_names(subject: Subject) -> tuple[str, ...]:
     """The overall levels that follow its fault."""
     if not subject.faults:
         return *_SHAKING, *_RINGING
-    rings = is_of_a_bearing(*subject.faults) or any(_family(each) in ("gear", "cavitation") for each in subject.faults)
-    return _RINGING if rings else _SHAKING
+    return _RINGING if rings(*subject.faults) else _SHAKING
+
+
+def finer_levels(fault: Label | None) -> list[str]:
+    """Those that can show a fault's growth while other lines fill the overall levels."""
+    own = [name for name, indicator in INDICATORS.items() if fault and indicator.fault == fault and indicator.unit]
+    return [*own, HIGH_FREQUENCY] if rings(fault) else own
 
 
 def housing_of(component: str) -> str:

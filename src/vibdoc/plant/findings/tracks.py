@@ -47,6 +47,7 @@ class Track:
     urgency: Urgency = Urgency.NONE
     due: datetime | None = None
     has_own_date: bool = False  # from a forecast or a person, and not from its urgency
+    due_basis: str = ""  # what set that date, as the end of a sentence
     acknowledged: int = -1  # the gravity that people know of
     order: str = ""
     repairs: tuple[Repair, ...] = ()
@@ -96,6 +97,11 @@ class Track:
         return self.closed is None and self.stage != Stage.DONE
 
     @property
+    def is_vouched_for(self) -> bool:
+        """Whether a person has confirmed it or planned its work, so that no reading closes it."""
+        return bool(self.call and self.call.label) or self.stage == Stage.PLANNED
+
+    @property
     def subject(self) -> Subject:
         """It answers to vibdoc's name for it, and to a person's."""
         named = () if isinstance(self.label, Condition) else (self.label,)
@@ -120,21 +126,23 @@ class Track:
             return track
         needs_no_stop = self.label.needs_no_stop and urgency == Urgency.DAYS
         due = time + (_TIME_WITH_NO_STOP if needs_no_stop else _TIME_TO_ACT[urgency])
-        return track if self.due and self.due <= due else replace(track, due=due, has_own_date=False)
+        if self.due and self.due <= due:
+            return track
+        return replace(track, due=due, has_own_date=False, due_basis=f"by its severity of {time:%Y-%m-%d}")
 
     def as_of(self, time: datetime) -> Self:
         """Work that could wait for a planned stop no longer can, once its date is two weeks off."""
         is_near = self.due is not None and self.due - time <= _TIME_TO_ACT[Urgency.WEEKS]
         return replace(self, urgency=Urgency.WEEKS) if is_near and self.urgency == Urgency.PLANNED else self
 
-    def due_by(self, due: datetime, time: datetime) -> Self:
+    def due_by(self, due: datetime, time: datetime, basis: str) -> Self:
         """With a date that was set at a time, and as urgent as that makes it, unless it has a nearer one."""
         if self.due and self.due <= due:
             return self
         left = due - time
         weeks = Urgency.WEEKS if left <= _TIME_TO_ACT[Urgency.WEEKS] else Urgency.PLANNED
         urgency = max(self.urgency, Urgency.DAYS if left <= _DAYS_AT_MOST else weeks, key=lambda each: each.rank)
-        return replace(self, due=due, urgency=urgency, has_own_date=True)
+        return replace(self, due=due, urgency=urgency, has_own_date=True, due_basis=basis)
 
 
 def _as_tested(sign: Sign, tests: Sequence[Tested]) -> Sign:

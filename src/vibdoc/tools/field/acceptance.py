@@ -12,10 +12,10 @@ from vibdoc.core.quantities import Quantity, mm_per_s
 from vibdoc.core.wording import listed, quoted
 from vibdoc.machine.components import Machine, MachineKind
 from vibdoc.machine.limits import BAND_TOP_HZ, FANS, limits_for
-from vibdoc.recordings.measurement import Signal
+from vibdoc.recordings.measurement import Measurement, Signal
 from vibdoc.reports.summaries import Checks, PointRow, Points
 from vibdoc.tools.field.common import Positive, Result, about, name_of
-from vibdoc.tools.interface import ByNumber, OpenCase, Reply, concluded, said
+from vibdoc.tools.interface import ByNumber, Limit, OpenCase, Reply, concluded, said
 
 Decision = Literal["accepted", "not accepted", "not judged"]
 Support = Literal["rigid", "flexible"]
@@ -78,7 +78,16 @@ def _standard_limit(machine: Machine, rpm: float | None) -> tuple[float, str]:
         raise VibdocError(
             "No standard's limit is known for this machine. Give --kind and --power-kw, or your own --limit-mm-s."
         )
-    return limit
+    power = str(Quantity(machine.power_kw, "kW")) if machine.power_kw else None
+    chosen_by = list(filter(None, [machine.kind, power, machine.iso_support and f"{machine.iso_support} support"]))
+    return limit[0], f"{limit[1]} ({', '.join(chosen_by)})" if chosen_by else limit[1]
+
+
+def _unmeasured(measurement: Measurement) -> list[Limit]:
+    machine = measurement.machine
+    heard = {mount.place for each in measurement.signals for mount in machine.bearings_at(each.sensor)}
+    left = [quoted(mount.place) for mount in machine.bearings if mount.place not in heard]
+    return [Limit(f"The machine's description has bearings that were not measured: {listed(left)}.")] if left else []
 
 
 def _top_hz(signal: Signal) -> float:
@@ -129,4 +138,5 @@ def accept_machine(
     acceptance = Acceptance(*_decision(levels, label.is_alarm), tuple(levels), mm_per_s(limit), source)
     is_remarkable = label.is_alarm or label in (Condition.WATCH, *_NOT_MEASURED)
     checks = Checks.of(examination.coverage)
-    return Reply(said(acceptance) + (concluded(case, "fault", "reason") if is_remarkable else []) + said(checks))
+    remarks = concluded(case, "fault", "reason") if is_remarkable else []
+    return Reply(said(acceptance, *_unmeasured(measurement)) + remarks + said(checks))

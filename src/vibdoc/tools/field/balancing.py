@@ -243,6 +243,17 @@ def _doubts(coefficients: np.ndarray, reading: np.ndarray) -> Iterator[Limit]:
         yield Limit(f"Some {100 * share:.0f}% of the 1× will remain: it needs another plane, or is no unbalance.")
 
 
+def _misfits(correction: np.ndarray, trim: np.ndarray, share: float) -> Iterator[Limit]:
+    """A trim that is fitted with the same slip would make it worse again. `share` of the 1× is left."""
+    is_mirrored = np.linalg.norm(correction - trim - correction.conj()) < WEAK_TRIAL * np.linalg.norm(correction)
+    if is_mirrored and share > _MOSTLY_LEFT:
+        wrong = "The run fits the correction at its mirrored angle, so angles were counted the other way round"
+        yield Limit(f"{wrong}. Do not trim: move the correction to its angle as counted the other way.", "step")
+    elif share > 1:
+        check = "check the correction's mass and angle, and that the trial weights are as stated"
+        yield Limit(f"The vibration has got worse. Before any trim, {check}.", "step")
+
+
 def _weights(weights: np.ndarray, holes: int | None, first_deg: float, *, is_trim: bool) -> Iterator[Weight]:
     for plane, weight in enumerate(weights, start=1):
         parts = balancing.split(weight, holes, first_deg) if holes else {}
@@ -327,7 +338,8 @@ def balance_rotor(
     drawn = {"First run": first.vectors} | {f"Trial {n}": _like(first, each) for n, each in enumerate(runs, start=1)}
     if check_run:
         drawn["Check run"] = _like(first, _run(check_run, case))
-    latest = drawn["Check run"] if check_run else _like(first, runs[-1]) if trial_kept and runs else first.vectors
+    uncorrected = _like(first, runs[-1]) if trial_kept and runs else first.vectors
+    latest = drawn.get("Check run", uncorrected)
     weights = balancing.correction(influence, latest)
     evidence: list[Evidence] = list(_weights(mirrored(weights), holes, first_hole, is_trim=bool(check_run)))
     if check_run:
@@ -338,7 +350,7 @@ def balance_rotor(
             residual = _graded(residual, list(np.abs(weights) * rotor[1]), grade, allowed)
         else:
             doubts.append(Limit("Give the rotor's mass, the radius and the speed, for the grade that it meets."))
-        evidence.insert(0, residual)
+        evidence[:0] = [residual, *_misfits(balancing.correction(influence, uncorrected), weights, share)]
     elif runs:
         evidence.insert(
             0, Limit("Leave the trial weights on." if trial_kept else "Take the trial weights off.", "step")

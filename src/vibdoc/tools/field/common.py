@@ -64,6 +64,10 @@ class Result(Evidence):
     part: str = ""
     severity: str | None = None
 
+    def summary(self) -> str:
+        """What stands for it in a list of tests."""
+        return self.statements()[0].text
+
     def rows(self) -> list[dict[str, Any]]:
         """Its table, if it has one: each row's cells by their heading."""
         return []

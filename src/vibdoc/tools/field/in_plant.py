@@ -13,7 +13,9 @@ from vibdoc.machine.components import Machine
 from vibdoc.machine.files import read_machine
 from vibdoc.plant import field_tests
 from vibdoc.plant.field_keeping import keep_test
+from vibdoc.plant.findings.ledger import spelt_out
 from vibdoc.plant.plant import Plant
+from vibdoc.plant.records import Asset
 from vibdoc.recordings.loading import read_with
 from vibdoc.recordings.measurement import sensors_in
 from vibdoc.recordings.settings import SETTINGS, Settings, Source
@@ -30,7 +32,7 @@ _CONFIRMS = {
     "orbit": "oil_whirl|rub",
     "current": "rotor_bar",
     "average": "gear_.*",
-    "cepstrum": "gear_.*|outer_race|inner_race|ball|cage|bearing_unlocated",
+    "cepstrum": "outer_race|inner_race|ball|cage|bearing_unlocated",
 }
 
 
@@ -92,6 +94,13 @@ def _from_machine_file(file: Path, test: str, recordings: tuple[Source, ...], gi
     return {"machine": machine if is_wired_as_usual else replace(machine, sensors=(), links=())}
 
 
+def _speed_of(plant: Plant, asset: Asset, number: str) -> float | None:
+    """That at which a finding showed: the one of that number, or else the leading one. On a drive, it may be any."""
+    named = [each for each in plant.findings(asset.name, closed=True) if each.number == spelt_out(number)]
+    finding = next(iter(named or asset.open_findings), None)
+    return plant.reading(finding.reading).rpm if finding and finding.reading else None
+
+
 def run_in_plant(
     plant: Plant,
     asset: str,
@@ -105,6 +114,8 @@ def run_in_plant(
     known = plant.asset(asset)
     if known.machine and "machine" not in given:
         given = _from_machine_file(known.machine, test, recordings, given) | given
+    if test == "resonance" and not given.keys() & {"rpm", "at_rpm"} and (rpm := _speed_of(plant, known, finding)):
+        given = given | {"at_rpm": rpm}
     if test == "balance":
         outcome = _balanced(plant, known.name, recordings, given, date)
     else:

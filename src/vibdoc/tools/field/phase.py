@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Annotated, Any
 
 import numpy as np
@@ -112,6 +112,9 @@ class Phases(Result):
             angle = f" at {each.lag}" if each.lag else f", and {each.remark}"
             yield "row", f"{quoted(each.point)} has {each.amplitude}{angle}."
 
+    def summary(self) -> str:
+        return " ".join(each.text for each in self.statements()[1:5])
+
     def rows(self) -> list[dict[str, Any]]:
         return [{"Point": v.point, "Amplitude": v.amplitude, "Phase lag": v.lag or v.remark} for v in self.vectors]
 
@@ -157,11 +160,17 @@ def _harmonics(signal: Signal, turning: Turning) -> float:
     return float(np.linalg.norm([scale.shown(line, order * turning.shaft_hz) for order, line in lines.items()]))
 
 
+def _are_across(one: Reading, other: Reading) -> bool:
+    """On one bearing, at right angles to the shaft and to each other."""
+    link = one.signal.machine.link_between(one.signal.sensor, other.signal.sensor)
+    return link is Link.HOUSING and {one.direction, other.direction} in _RIGHT_ANGLES
+
+
 def _pattern(one: Reading, other: Reading) -> Pattern | None:
     apart = phase.apart_deg(one.vector, other.vector)
     together, opposed = apart < NEAR_DEG, apart > 180 - NEAR_DEG
     link = one.signal.machine.link_between(one.signal.sensor, other.signal.sensor)
-    if link is Link.HOUSING and {one.direction, other.direction} in _RIGHT_ANGLES:
+    if _are_across(one, other):
         return Pattern.ROTATING if abs(apart - 90) < NEAR_DEG else Pattern.DIRECTIONAL if together or opposed else None
     if not one.direction or one.direction != other.direction:
         return None
@@ -191,6 +200,21 @@ def _patterns(readings: list[Reading]) -> Iterator[Compared]:
         points = name_of(one.signal), name_of(other.signal)
         compared = Compared(points, common.degrees(phase.apart_deg(one.vector, other.vector)), *pattern.value)
         yield compared if loudest == (one, other) else replace(compared, supports=(), against=())
+
+
+def _one_way(readings: list[Reading]) -> Iterator[Limit]:
+    """Beside a much greater reading, a small one's phase means nothing. Sound machines move like that too."""
+    for one, other in permutations(readings, 2):
+        are_a_pair = one.scale.unit == other.scale.unit and _are_across(one, other)
+        if (
+            are_a_pair
+            and one.is_clear
+            and _matters(one, readings)
+            and abs(other.vector) <= _LEAST_SHARE * abs(one.vector)
+        ):
+            small, great = (quoted(name_of(each.signal)) for each in (other, one))
+            moves = "the bearing moves one way only, as at a resonance or on a support that is soft that way"
+            yield Limit(f"{small} is too small beside {great} to compare: {moves}. A bump test tells which.")
 
 
 def _without_verdicts(compared: Compared) -> Compared:
@@ -239,7 +263,8 @@ def measure_phase(
     speed = common.rpm_of(float(np.mean([each.shaft_hz for each in readings])))
     phases = Phases(Quantity(order, "×"), speed, zero, tuple(map(_vector, readings)))
     patterns = list(_patterns(readings)) if order == 1 else []
-    limits = []
+    one_way = list(_one_way(readings)) if order == 1 else []
+    limits = [*one_way]
     tallest = max(abs(each.vector) for each in readings)
     if patterns and max(each.harmonics for each in readings) > _HIGH_HARMONICS * tallest:
         patterns = list(map(_without_verdicts, patterns))
@@ -250,7 +275,7 @@ def measure_phase(
         limits.append(Limit("The speed changed during the recording, so these are means over its speeds."))
     if patterns:
         limits.append(Limit("Phase tells what kind of force there is, and not whether it is too great."))
-    elif order == 1 and len(signals) > 1:
+    elif order == 1 and len(signals) > 1 and not one_way:
         limits.append(Limit("No pair of sensors shows a pattern. That takes clear phases, at named points."))
     drawn = {name_of(each.signal): each.vector for each in readings if each.is_clear}
     units = {each.scale.unit for each in readings}

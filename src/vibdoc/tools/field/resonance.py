@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from langchain_core.tools import tool
@@ -21,7 +21,7 @@ from vibdoc.recordings.recording import Recording
 from vibdoc.reports.charts import field as charts
 from vibdoc.reports.charts.chart import Chart
 from vibdoc.tools.field import common
-from vibdoc.tools.field.common import Result, Scale, Turning, name_of, rpm_of
+from vibdoc.tools.field.common import Result, Rpm, Scale, Turning, about, name_of, rpm_of
 from vibdoc.tools.interface import Limit, OpenCase, Reply, said
 
 WANTED_MARGIN = 0.2  # between a force and a natural frequency; nearer, the response is nearly three times or more
@@ -174,7 +174,7 @@ def _consequences(modes: list[Mode], machine: Machine, shaft_hz: float | None, m
         return [Limit("Give the running speed, for the margin from each force and the speeds to skip.")]
     orders = {1.0} | {shaft.ratio * count for shaft in machine.shafts for count in (1, shaft.vanes or 1)}
     speeds_hz = met_hz + [mode.hz / order for mode in modes for order in orders]
-    return [*_separations(modes, machine, shaft_hz), *_skips(speeds_hz, shaft_hz)]
+    return [*_separations(modes, machine, shaft_hz), *_skips(speeds_hz, max(shaft_hz, (machine.rpm or 0) / 60))]
 
 
 def _bump_test(struck: dict[Signal, list[slice]], shaft_hz: float | None) -> Reply:
@@ -262,12 +262,15 @@ def _run_up(swept: dict[Signal, Turning], shaft_hz: float | None) -> Reply:
 
 
 @tool
-def find_resonances(case: OpenCase) -> Reply:
+def find_resonances(
+    case: OpenCase,
+    at_rpm: Annotated[Rpm | None, about("the speed for the margins (default: the stated one)")] = None,
+) -> Reply:
     """Give natural frequencies or critical speeds from a bump test, run-up or coast-down, and the speeds to skip."""
     signals = common.waveforms(case)
     first = signals[0]
     # A speed column's median is no running speed.
-    rpm = case.settings.rpm or first.machine.rpm or (None if first.recording.speed else first.recording.rpm)
+    rpm = at_rpm or case.settings.rpm or first.machine.rpm or (None if first.recording.speed else first.recording.rpm)
     shaft_hz = rpm / 60 if rpm else None
     struck = {each: bumps.strikes(common.samples_of(each.channel), each.recording.rate_hz) for each in signals}
     struck = {signal: strikes for signal, strikes in struck.items() if strikes}

@@ -15,8 +15,10 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.evidence import Claim, Evidence
 from vibdoc.core.labels import Severity
 from vibdoc.core.quantities import Quantity
+from vibdoc.recordings.measurement import measure
+from vibdoc.recordings.places import guess_place
 from vibdoc.recordings.settings import SETTINGS, Settings, Source
-from vibdoc.reports.cover import moment_of
+from vibdoc.reports.cover import day_of, moment_of
 from vibdoc.reports.field import Sheet
 from vibdoc.tools.case import Case
 from vibdoc.tools.field import acceptance, balancing, calculators, current, gears, orbit, phase, resonance
@@ -110,10 +112,10 @@ class Outcome:
     def summary(self) -> str:
         """A sentence or two, of what bears on a fault if anything does."""
         telling = [each for each in self.results if not self.supports.isdisjoint(each.supports)]
-        telling = telling or [each for each in self.results if each.against] or self.results
-        if not telling:
+        if not (telling := telling or [each for each in self.results if each.against] or self.results):
             return self.evidence[-1].statements()[0].text
-        return " ".join(each.statements()[0].text for each in telling[:2] if each.kind == telling[0].kind)
+        said = [each.summary() for each in telling[:2] if each.kind == telling[0].kind]
+        return " ".join([*said, *(each.text for each in self.reply.statements if each.topic == "skip")])
 
     def __str__(self) -> str:
         return "\n".join(f"- {each.text}" for each in self.reply.statements)
@@ -199,6 +201,13 @@ def _case(sources: tuple[Source, ...], settings: Settings) -> Case | None:
     return Case(sources[0], settings) if sources else None
 
 
+def _name_the_point(case: Case) -> None:
+    """A lone sensor that names no place is at the point that its file's name tells, as each of several files is."""
+    first, *others = case.measurement.signals
+    if not (others or first.sensor.is_placed) and (place := guess_place(case.name)).point:
+        case.measurement = measure(case.source, case.settings, point=place.point, direction=place.direction)
+
+
 def _facts(case: Case | None, asset: str, date: datetime | None) -> dict[str, str]:
     facts = {"Machine": asset, "Measured": moment_of(date) if date else ""}
     if case and "measurement" in vars(case):  # a current is read as no measurement
@@ -225,6 +234,9 @@ def run_test(
     case = _case(recordings, Settings.of(rest | {name: given[name] for name in given if name in SETTINGS}))
     if case is None and parameters["case"].default is inspect.Parameter.empty:
         raise VibdocError(f"Give the recording: vibdoc {test} FILE.")
+    if test == "accept" and case:
+        _name_the_point(case)
     with np.errstate(divide="ignore", invalid="ignore"):
         reply = FIELD_TESTS[test].func(case, **_checked(test, own))  # type: ignore[attr-defined]
-    return Outcome(test, reply, _facts(case, asset, date))
+    issued = {"Issued": day_of(datetime.now())} if test == "accept" else {}
+    return Outcome(test, reply, _facts(case, asset, date) | issued)

@@ -19,13 +19,12 @@ from vibdoc.core.labels import Condition
 from vibdoc.detectors.registry import FAULTS
 from vibdoc.plant.events import label_found
 from vibdoc.plant.findings.subjects import is_of_a_bearing
-from vibdoc.plant.records import Event, EventKind, PlantFinding
+from vibdoc.plant.records import LEVEL_UNITS, Event, EventKind, PlantFinding
 from vibdoc.recordings.profile import ENVELOPE_ORDERS, VELOCITY_ORDERS, Profile, centres
 from vibdoc.reports.charts.chart import Axis, Chart, Role, Trace
 
 router = APIRouter()
 FINDABLE = [label.heading for label in FAULTS]
-_BY_HEADING = {label.heading.casefold(): label for label in (*FAULTS, Condition.HEALTHY)}
 _ORDERS_SHOWN = (0.0, 16.0)
 
 
@@ -40,7 +39,7 @@ def _finding(bench: Workbench, name: str, number: str) -> PlantFinding:
 def finding_page(bench: Bench, name: str, number: str) -> HTMLResponse:
     finding = _finding(bench, name, number)
     order = next((each for each in bench.plant.work_orders(finding.asset) if each.number == number), None)
-    return page(bench, "finding.html", finding=finding, order=order, findable=FINDABLE)
+    return page(bench, "finding.html", finding=finding, order=order, findable=FINDABLE, level_units=LEVEL_UNITS)
 
 
 @router.get("/finding/repair")
@@ -80,7 +79,7 @@ def event_of_form(bench: Workbench, name: str, fields: Table) -> Callable[[], Ev
     details: dict[str, Any] = {key: fields.get(key, "") for key in ("by", "point", "severity", "order")}
     with blaming("found"):
         typed = fields.get("found", "")
-        found = typed and (_BY_HEADING.get(typed.casefold()) or label_found(typed))
+        found = typed and label_found(typed)
     if fields.get("decide") == "confirm":
         finding = _finding(bench, name, number)
         found = found or finding.fault or finding.label
