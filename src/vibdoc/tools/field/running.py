@@ -204,7 +204,7 @@ def _case(sources: tuple[Source, ...], settings: Settings) -> Case | None:
 def _name_the_point(case: Case) -> None:
     """A lone sensor that names no place is at the point that its file's name tells, as each of several files is."""
     first, *others = case.measurement.signals
-    if not (others or first.sensor.is_placed) and (place := guess_place(case.name)).point:
+    if not (others or first.sensor.place or first.sensor.where.end) and (place := guess_place(case.name)).point:
         case.measurement = measure(case.source, case.settings, point=place.point, direction=place.direction)
 
 
