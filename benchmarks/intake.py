@@ -11,12 +11,19 @@ import random
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from timing import VIBDOC, process_cost
 
+from vibdoc.plant.batch.executors import Here
+from vibdoc.plant.live.feed import Feed
+from vibdoc.plant.live.inbox import opened_inbox
+from vibdoc.plant.live.topics import Pattern
+from vibdoc.plant.plant import Plant
+from vibdoc.recordings.settings import Settings
 from vibdoc.simulation.machines import machine_for
 from vibdoc.simulation.scene import Collector
 from vibdoc.simulation.trains import Layout, Train
@@ -76,10 +83,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--machines", type=int, default=4000)
     parser.add_argument("--sensors", type=int, default=1000)
-    parser.add_argument("--hours", type=int, default=240, help="of one sensor, from which a year is worked out")
+    parser.add_argument("--hours", type=int, default=HOURS_A_YEAR, help="of one sensor")
     arguments, now, made = parser.parse_args(), datetime.now(), payloads(40)
 
-    def message(topic: str, number: int, hours_ago: int = 0) -> tuple[str, str]:
+    def message(topic: str, number: int, hours_ago: float = 0) -> tuple[str, str]:
         stamp = {"timestamp": (now - timedelta(hours=hours_ago)).isoformat()}
         return topic, json.dumps(made[number % len(made)] | stamp)
 
@@ -97,11 +104,27 @@ def main() -> None:
         seconds, busy = listen(folder, folder / "many", [message(topic, n) for n, topic in enumerate(topics)])
         print(f"{arguments.sensors} sensors' messages stored and judged: {seconds:.1f} s, {busy:.1f} core-seconds")
 
-        before = megabytes(folder / "one")
-        listen(folder, folder / "one", [message(topics[1], ago, ago) for ago in reversed(range(arguments.hours))])
-        waveforms = megabytes(folder / "one" / "recordings")
-        rest, years = megabytes(folder / "one") - before - waveforms, arguments.hours / HOURS_A_YEAR
-        print(f"a year of one hourly sensor: {waveforms / years:.0f} MB of messages, {rest / years:.0f} MB of readings")
+        hourly(Plant(folder / "one"), lambda hours_ago: message(topics[1], int(hours_ago), hours_ago), arguments.hours)
+
+
+def hourly(plant: Plant, message: Callable[[float], tuple[str, str]], hours: int) -> None:
+    """Print what one sensor's history takes, and what a late message then costs. These go straight to the inbox."""
+    with opened_inbox(plant.folder, "plant/#") as inbox:
+        feed, before = Feed(plant, inbox, Pattern("plant/#"), Settings(), Here()), megabytes(plant.folder)
+
+        def add(*hours_ago: float) -> float:
+            for topic, payload in map(message, hours_ago):
+                inbox.put(topic, payload.encode(), resent=False)
+            start = time.process_time()
+            feed.add_waiting()
+            return time.process_time() - start
+
+        for first in range(hours, 0, -24):
+            add(*range(first, max(first - 24, 0), -1))
+        total, messages = megabytes(plant.folder) - before, megabytes(plant.folder / "recordings")
+        print(f"{hours} hours of one sensor: {total:.0f} MB, of which {messages:.0f} MB are messages")
+        for title, hours_ago in (("on time", 0), ("a day late", 24.5), ("half the history late", hours // 2 + 0.5)):
+            print(f"one more, {title}: {add(hours_ago):.2f} core-seconds")
 
 
 def megabytes(folder: Path) -> float:

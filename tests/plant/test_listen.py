@@ -5,9 +5,12 @@ import os
 import re
 import sqlite3
 import subprocess
+import threading
 import time
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from helpers import RATE, RPM, VIBDOC, simulated
@@ -18,7 +21,6 @@ from vibdoc.plant.batch.executors import Here
 from vibdoc.plant.live.broker import Broker, Connection
 from vibdoc.plant.live.feed import Feed
 from vibdoc.plant.live.inbox import Inbox, opened_inbox
-from vibdoc.plant.live.thinning import thin
 from vibdoc.plant.live.topics import Pattern
 from vibdoc.plant.plant import Plant
 from vibdoc.recordings.settings import Settings
@@ -165,12 +167,18 @@ def test_a_message_that_could_not_be_stored_comes_again(broker):
     assert [message.payload for message in kept] == [b"first"]
 
 
+def self_signed(folder, name, *locking):
+    """The files of a key and of its certificate."""
+    key, signed = folder / f"{name}.key", folder / f"{name}.pem"
+    request = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN={name}"
+    files = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", signed]
+    subprocess.run([*request.split(), *(locking or ["-nodes"]), *files], check=True, capture_output=True)
+    return key, signed
+
+
 @needs_broker
 def test_tls_and_a_password_that_is_stored_nowhere(plant, listen, cli, tmp_path):
-    key, signed, users, secret = *(tmp_path / name for name in ("key.pem", "broker.pem", "users")), "Zq7-secret"
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test"
-    files = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", signed]
-    subprocess.run([*request.split(), *files], check=True, capture_output=True)
+    (key, signed), users, secret = self_signed(tmp_path, "broker"), tmp_path / "users", "Zq7-secret"
     subprocess.run(["mosquitto_passwd", "-b", "-c", users, "ann", secret], check=True)
     with Mosquitto(tmp_path, f"certfile {signed}", f"keyfile {key}", f"password_file {users}") as broker:
         host = f"127.0.0.1:{broker.port}/plant/#"
@@ -188,6 +196,67 @@ def test_tls_and_a_password_that_is_stored_nowhere(plant, listen, cli, tmp_path)
         until(lambda: count(plant))
         assert secret not in ended(process)
     assert not [file for file in plant.folder.rglob("*") if file.is_file() and secret.encode() in file.read_bytes()]
+
+
+@needs_broker
+def test_a_certificate_of_ones_own_and_a_password_file(plant, listen, cli, tmp_path):
+    (key, signed), (own_key, own) = self_signed(tmp_path, "broker"), self_signed(tmp_path, "ann")
+    others = self_signed(tmp_path, "stranger"), self_signed(tmp_path, "locked", "-passout", "pass:word")
+    both, stranger, locked = (file.with_suffix(".both") for file, _ in ((own, 0), *others))
+    for file, parts in zip((both, stranger, locked), ((own_key, own), *others), strict=True):
+        file.write_text("".join(part.read_text() for part in parts))
+    users, secret, password = tmp_path / "users", "Zq7 sécret", tmp_path / "password.txt"
+    subprocess.run(["mosquitto_passwd", "-b", "-c", users, "ann", secret], check=True)
+    password.write_text(f"{secret}\r\n", encoding="utf-16")  # as PowerShell saves it
+    tls = f"certfile {signed}", f"keyfile {key}", f"cafile {own}", "require_certificate true"
+    with Mosquitto(tmp_path, *tls, f"password_file {users}") as broker:
+        address, trust = f"mqtts://ann@127.0.0.1:{broker.port}/plant/#", ("--ca-file", signed)
+        for at, flags, cause in (
+            (address, ("--password-file", password), "--certificate"),
+            (address, ("--password-file", password, "--certificate", stranger), "--certificate"),
+            (address, ("--password-file", password, "--certificate", own), "with its key"),
+            (address, ("--password-file", password, "--certificate", locked), "passphrase"),
+            (address, ("--password-file", tmp_path / "lost.txt", "--certificate", both), "lost.txt"),
+            (address, ("--certificate", both), "--password-file"),
+            (address.replace("ann@", ""), ("--password-file", password, "--certificate", both), "needs a user"),
+        ):
+            code, _, error = cli("listen", at, "--out", plant.folder, *trust, *flags)
+            assert code == 2 and cause in error and secret not in error
+        process = listen(address, *trust, "--certificate", both, "--password-file", password)
+        login = {"auth": {"username": "ann", "password": secret}, "tls": {"ca_certs": signed, "certfile": both}}
+        broker.publish([("plant/P-1/MDE", overall(2.0))], **login)
+        until(lambda: count(plant))
+        assert secret not in ended(process)
+    assert not [file for file in plant.folder.rglob("*") if file.is_file() and secret.encode() in file.read_bytes()]
+
+
+@pytest.fixture
+def webhook():
+    """Its address, and what was posted to it. It refuses the first post."""
+    posted = []
+
+    class Hook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            posted.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            self.send_response(204 if len(posted) > 1 else 503)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Hook) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}/alarms", posted
+        server.shutdown()
+
+
+@needs_broker
+def test_the_webhook_hears_of_an_alarm_once_even_if_it_refuses_at_first(plant, broker, listen, webhook):
+    (address, posted), printed = webhook, ""
+    for hours_ago, level in enumerate((30, 31, 32)):
+        process = listen(f"{broker.address}/plant/#", "--webhook", address)
+        broker.publish([("plant/P-1/MDE", overall(level, hours_ago=3 - hours_ago)), ("plant/P-2/MDE", overall(1))])
+        until(lambda count=hours_ago + 1: "P-1" in str(plant.assets()) and len(levels(plant)) == count)
+        printed += ended(process)
+    assert "did not take an alarm (503)" in printed
+    assert [(each["asset"], each["severity"]) for each in posted] == [("P-1", "severe")] * 2
 
 
 @needs_broker
@@ -272,16 +341,47 @@ def test_a_silent_sensor_shows_as_silent_until_it_reports_again(feed):
     assert not feed.plant.asset("P-2").silent
 
 
-def test_thinning_keeps_one_message_a_day_and_all_that_show_something(feed):
-    feed = replace(feed, settings=Settings(bearing="6205"))
-    first = 48 + NOW.hour  # two days ago, in the hour after midnight
-    hours = [*range(first, first - 10, -1), first - 24, first - 25, 0]
-    fed(feed, *(waveform(*["outer_race"] * (ago == first - 9), hours_ago=ago) for ago in hours))
-    thin(feed.plant, feed.inbox, before=NOW - HOUR / 2)
-    readings = feed.plant.readings("P-1")
-    assert [each.source.path.is_file() for each in readings if not each.in_baseline][-4:] == [True, True, False, True]
-    assert all(each.source.path.is_file() for each in readings if each.in_baseline)
-    assert not readings[6].source.path.exists() and len(readings) == len(hours)
+def kept_hours(plant, first, point="MDE"):
+    """The hours after `first` whose messages and spectra the plant still has, but for those of the baseline."""
+    readings = [each for each in plant.readings("P-1", point) if not each.in_baseline]
+    assert all(each.source.path.is_file() == bool(each.profile) for each in readings)
+    return [round(first - (NOW - each.time) / HOUR) for each in readings if each.profile]
+
+
+def test_old_messages_are_thinned_to_a_days_first_of_each_verdict_and_what_a_finding_cites(feed):
+    feed, first = replace(feed, settings=Settings(bearing="6205"), keep_days=99), 72 + NOW.hour  # just after a midnight
+    hours = [*range(8), 24, 25, 26, 27, 28, 71, 72]
+    fed(feed, *(waveform(*["outer_race"] * (26 <= hour <= 28), hours_ago=first - hour) for hour in hours[:-1]))
+    before = feed.plant.findings(closed=True), levels(feed.plant)
+    assert kept_hours(feed.plant, first) == hours[6:-1]
+    fed(replace(feed, keep_days=1), waveform(hours_ago=first - 72))
+    assert kept_hours(feed.plant, first) == [24, 26, 28, 71, 72]
+    assert all(each.source.path.is_file() for each in feed.plant.readings("P-1") if each.in_baseline)
+    feed.plant.set_limit("P-1", "velocity", alert=99)  # which works the findings out anew
+    assert (feed.plant.findings(closed=True), levels(feed.plant)[:-1]) == before
+    with pytest.raises(VibdocError, match="--keep-days"):
+        feed.plant.examine(feed.plant.readings("P-1")[7])
+
+
+def test_thinning_keeps_whole_rounds_what_people_spoke_of_and_a_silent_sensors_last_days(feed):
+    feed, first = replace(feed, keep_days=99), 240 + NOW.hour
+    hours = [*range(8), 72, 73, 74, 120, 121, 168, 169]
+    for point in ("MDE", "PDE"):
+        loud = {74: 30} if point == "PDE" else {}
+        messages = (overall(loud.get(hour, 1), hours_ago=first - hour) for hour in hours)
+        fed(feed, *messages, topic=f"plant/P-1/{point}")
+    feed.plant.record("P-1", "comment", "noisy", time=NOW - (first - 122) * HOUR)
+    fed(replace(feed, keep_days=2), overall(1, hours_ago=0), topic="plant/P-2/MDE")
+    assert kept_hours(feed.plant, first) == kept_hours(feed.plant, first, "PDE") == [72, 74, 120, 121, 168, 169]
+
+
+def test_messages_from_before_there_was_thinning_stay(feed):
+    fed(replace(feed, keep_days=99), *(overall(1, hours_ago=ago) for ago in range(600, 590, -1)))
+    with closing(sqlite3.connect(feed.plant.folder / "messages.sqlite")) as database:
+        database.execute("PRAGMA user_version = 1")
+    with opened_inbox(feed.plant.folder, "plant/#"):
+        fed(feed, overall(1, hours_ago=0))
+    assert all(each.source.path.is_file() for each in feed.plant.readings("P-1"))
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ from vibdoc.plant.judging import judge
 from vibdoc.plant.learning.voting import voter_for
 from vibdoc.plant.limits import Limit, keep_limit
 from vibdoc.plant.lookup import asset_id, asset_named, points_named
-from vibdoc.plant.own_files import own_files, remove_unused
+from vibdoc.plant.own_files import is_own_file, own_files, remove_unused
 from vibdoc.plant.past import pasts_of
 from vibdoc.plant.points import asset_name
 from vibdoc.plant.records import Source
@@ -59,6 +59,8 @@ def editing(folder: Path, name: str) -> Iterator[tuple[Store, int]]:
 def _require(source: Source) -> None:
     if not (source.overalls or (source.path and present(source))):
         where = source.path or source.file
+        if is_own_file(source.file) and source.file.endswith(".json.gz"):
+            raise VibdocError("This message was thinned out after `listen --keep-days`. Open the first of its day.")
         raise VibdocError(f"The file {where} has gone or changed since it was added. Put it back, or add it again.")
 
 

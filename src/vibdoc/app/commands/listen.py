@@ -18,12 +18,13 @@ from vibdoc.app.commands.batch import teller
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.processes import usable_cores
 from vibdoc.core.storage import content_checksum
+from vibdoc.core.text import decode
 from vibdoc.plant.batch.executors import Here, Local
 from vibdoc.plant.batch.run import checked
 from vibdoc.plant.live.broker import ANSWER_S, AT_LEAST_ONCE, PASSWORD_VARIABLE, Broker, Connection
 from vibdoc.plant.live.feed import Fed, Feed
 from vibdoc.plant.live.inbox import opened_inbox
-from vibdoc.plant.live.thinning import thin
+from vibdoc.plant.live.thinning import KEEP_DAYS
 from vibdoc.plant.live.topics import Pattern
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.records import State
@@ -37,7 +38,9 @@ _REMEMBERED_NOTES = 10_000
 
 def _broker(address: str, arguments: Namespace) -> Broker:
     broker = Broker.at(address)
-    in_file = arguments.password_file.read_text(encoding="utf-8-sig").strip("\r\n") if arguments.password_file else ""
+    in_file = decode(arguments.password_file.read_bytes()).strip("\r\n") if arguments.password_file else ""
+    if in_file and not broker.user:
+        raise VibdocError("A password needs a user. Write the address as mqtts://USER@HOST/TOPIC.")
     password = broker.password or in_file or os.environ.get(PASSWORD_VARIABLE, "")
     if broker.user and password and broker.scheme == "mqtt":
         _say("note: Without TLS the password crosses the network as plain text. Use mqtts:// if the broker has it.")
@@ -68,7 +71,6 @@ class _Listener:
 
     def __init__(self, feed: Feed, arguments: Namespace) -> None:
         self._feed, self._tell, self._idle_s = feed, teller(arguments.webhook), arguments.idle
-        self._keep_days = arguments.keep_days
         self._said: set[str] = set()
         self._news: set[str] = set()
         self._next_review = 0.0
@@ -102,7 +104,7 @@ class _Listener:
         )
 
     def review(self) -> None:
-        """Print new alarms and silences, write the fleet page, thin old messages and call the webhook."""
+        """Print new alarms and silences, write the fleet page and call the webhook."""
         begun, assets = time.monotonic(), self._feed.plant.assets()
         news = {
             f"{each.name}: {each.label}, {each.severity}. {each.action}" for each in assets if each.state == State.ALARM
@@ -112,8 +114,6 @@ class _Listener:
             print(line, flush=True)
         self._news = news
         write_fleet_page(self._feed.plant)
-        if self._keep_days:
-            thin(self._feed.plant, self._feed.inbox, datetime.now() - timedelta(days=self._keep_days))
         self._next_review = begun + max(_REVIEW_S, (time.monotonic() - begun) / _REVIEW_SHARE)
         self._tell(self._feed.plant)
 
@@ -135,7 +135,7 @@ def listen(arguments: Namespace) -> None:
             if message.payload:  # an empty one only withdraws a retained message
                 arriving.put(message.topic, bytes(message.payload), resent=bool(message.dup or message.retain))
 
-        feed = Feed(plant, inbox, pattern, settings, executor, silent_after)
+        feed = Feed(plant, inbox, pattern, settings, executor, silent_after, arguments.keep_days or KEEP_DAYS)
         listener = _Listener(feed, arguments)
         connection = Connection(replace(broker, topic=pattern.filter), _say, inbox.session(), keep)
         with suppress(KeyboardInterrupt), connection.opened():

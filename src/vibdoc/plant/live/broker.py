@@ -72,11 +72,16 @@ class Broker:
         try:
             context = ssl.create_default_context(cafile=self.ca_file)
             if self.certificate:
-                context.load_cert_chain(self.certificate)
+                context.load_cert_chain(self.certificate, password=_refuse_passphrase)
         except OSError as error:
             files = " or ".join(str(each) for each in (self.ca_file, self.certificate) if each)
-            raise VibdocError(f"Cannot use {files}: {error}. Give a certificate in PEM.") from None
+            raise VibdocError(f"Cannot use {files}: {error}. Give PEM files, and your own with its key.") from None
         return context
+
+
+def _refuse_passphrase() -> str:
+    """OpenSSL would ask at the terminal, where a service has nobody."""
+    raise VibdocError("The certificate's key has a passphrase. Save it without one, as with `openssl pkey`.")
 
 
 class Connection:
@@ -132,7 +137,7 @@ class Connection:
 
     def _on_connect(self, client: Client, _: Any, flags: Any, reason: ReasonCode, properties: Any) -> None:
         if reason.is_failure:
-            remedy = f"Give the user as in mqtts://USER@HOST, and the password in {PASSWORD_VARIABLE}."
+            remedy = f"Give the user as in mqtts://USER@HOST, and the password in --password-file or {PASSWORD_VARIABLE}."
             self._refused(f"{self._broker} refuses the connection: {str(reason).lower()}. {remedy}")
         elif self._keep:
             if self._answered.is_set() and not flags.session_present:

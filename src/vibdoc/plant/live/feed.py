@@ -14,7 +14,7 @@ from vibdoc.plant.batch.run import add_rows, writing
 from vibdoc.plant.live import silence
 from vibdoc.plant.live.inbox import Inbox, Message
 from vibdoc.plant.live.messages import SET_ASIDE, Arrival, arrival_of, set_aside
-from vibdoc.plant.live.thinning import remove_file
+from vibdoc.plant.live.thinning import KEEP_DAYS, remove_file, thin
 from vibdoc.plant.live.topics import Pattern
 from vibdoc.plant.naming import Machines
 from vibdoc.plant.plant import Plant
@@ -45,6 +45,7 @@ class Feed:
     settings: Settings
     executor: Executor
     silent_after: timedelta | None = None  # in place of each sensor's own rhythm
+    keep_days: int = KEEP_DAYS
 
     def take_back(self) -> None:
         """Try again what was set aside, as with other settings."""
@@ -65,9 +66,10 @@ class Feed:
             self._expect_more(store, new, added.sources)
             for repeat in (each for each in arrivals if each.id not in timed):
                 remove_file(store, repeat.file)  # one that was spelt otherwise has a file of its own
-        with self.inbox.transaction():
-            for arrival, source in zip(new, added.sources, strict=True):
-                self.inbox.finish(arrival.id, source)
+            with self.inbox.transaction():
+                for arrival, source in zip(new, added.sources, strict=True):
+                    self.inbox.finish(arrival.id, source)
+            thin(store, self.inbox, self.keep_days)
         fed.added, fed.repeats = len(new), len(arrivals) - len(new)
         fed.notes += [error for _, error in added.errors]
         return fed

@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from vibdoc.core.dates import on_the_clock
@@ -16,7 +16,7 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.plant.store import BUSY_S
 
 INBOX_FILE = "messages.sqlite"
-_VERSION = 1
+_VERSION = 2
 _THINNED_AT_ONCE = 2000
 _SECOND = timedelta(seconds=1)
 _SCHEMA = f"""
@@ -37,6 +37,7 @@ _SCHEMA = f"""
     CREATE INDEX IF NOT EXISTS taken_by_content ON taken (content);
     CREATE INDEX IF NOT EXISTS taken_whole ON taken (time, source) WHERE NOT thinned;
     CREATE INDEX IF NOT EXISTS taken_by_source ON taken (source);
+    UPDATE taken SET thinned = 1;  -- version 1 kept every message, and what it took stays whole
     PRAGMA user_version = {_VERSION};
     COMMIT;
 """
@@ -142,12 +143,18 @@ class Inbox:
         query = "SELECT time FROM taken WHERE (asset, slot) = (?, ?) ORDER BY time DESC LIMIT ?"
         return [datetime.fromisoformat(time) for (time,) in self._execute(query, (*sensor, count))]
 
-    def not_thinned(self, before: datetime) -> dict[int, timedelta]:
-        """The plant's rows for the next earlier messages, each with its time after its sensor's first that day."""
-        first = "SELECT min(time) FROM taken WHERE (asset, slot) = (t.asset, t.slot) AND time >= date(t.time)"
-        query = f"SELECT source, time, ({first}) FROM taken t WHERE NOT thinned AND time < ? AND source LIMIT ?"
-        rows = self._execute(query, (before.isoformat(), _THINNED_AT_ONCE))
-        return {source: datetime.fromisoformat(time) - datetime.fromisoformat(start) for source, time, start in rows}
+    def has_given(self, source: int) -> bool:
+        """Whether that row of the plant was a message."""
+        return bool(self._execute("SELECT 1 FROM taken WHERE source = ?", (source,)).fetchone())
+
+    def not_thinned(self, today: date, days: int) -> list[int]:
+        """The plant's rows for the next messages that are over `days` old, and whose sensors went on for as long."""
+        query = (
+            "SELECT source FROM taken t WHERE NOT thinned AND time < date(?1, '-' || ?2) AND source AND EXISTS ("
+            "SELECT 1 FROM taken WHERE (asset, slot) = (t.asset, t.slot) AND time >= date(t.time, '+' || ?2)"
+            ") ORDER BY time LIMIT ?3"
+        )
+        return [source for (source,) in self._execute(query, (today.isoformat(), f"{days} days", _THINNED_AT_ONCE))]
 
     def mark_thinned(self, sources: Iterable[int]) -> None:
         with self.transaction():

@@ -10,13 +10,13 @@ from vibdoc.plant.store import Store
 GAPS = 8
 _MISSED = 3
 _SHORTEST = timedelta(minutes=5)
-ONE_REPORT = timedelta(minutes=1)  # within which a sensor sends its waveform, spectrum and overall values
+_ONE_REPORT = timedelta(minutes=1)  # within which a sensor sends its waveform, spectrum and overall values
 
 
 def patience(times: Sequence[datetime]) -> timedelta:
     """Three times the longest gap between a sensor's last messages, or a day until it has shown its rhythm."""
     longest = max((abs(later - earlier) for earlier, later in pairwise(times)), default=timedelta())
-    return max(_MISSED * longest, _SHORTEST) if longest >= ONE_REPORT or len(times) > GAPS else DAY
+    return max(_MISSED * longest, _SHORTEST) if longest >= _ONE_REPORT or len(times) > GAPS else DAY
 
 
 def expect_by(store: Store, source: int, time: datetime) -> None:
