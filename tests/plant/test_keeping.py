@@ -145,6 +145,12 @@ def test_a_command_waits_for_a_batch(cli, route, monkeypatch):
         ),
         ("2026-10-14 F-201-B fan non-drive end V.txt", "F-201-B", Guess("fan NDE", "vertical", datetime(2026, 10, 14))),
         ("P101_PDE_03-12-2026.csv", "P101", Guess("PDE")),
+        ("21-P-1A_PIH_06-Jul-2024.txt", "21-P-1A", Guess("PI", "horizontal", datetime(2024, 7, 6))),
+        ("P1_MDE_05Oct2024 0955.txt", "P1", Guess("MDE", "", datetime(2024, 10, 5, 9, 55))),
+        ("P1 MDE Aug 3, 2024 2.10 PM.txt", "P1", Guess("MDE", "", datetime(2024, 8, 3, 14, 10))),
+        ("P1_MDE_25.10.24.txt", "P1", Guess("MDE", "", datetime(2024, 10, 25))),
+        ("1500004711_MDE_1700000000.txt", "1500004711", Guess("MDE", "", datetime.fromtimestamp(1_700_000_000))),
+        ("Decanter 12 2024_MDE.txt", "Decanter 12 2024", Guess("MDE")),
     ],
 )
 def test_what_a_collectors_name_says(name, machine, guess):

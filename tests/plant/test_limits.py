@@ -5,6 +5,7 @@ import json
 import pytest
 
 from vibdoc.core.errors import VibdocError
+from vibdoc.plant.limits import level_typed
 from vibdoc.plant.records import State
 
 H = "healthy"
@@ -78,3 +79,41 @@ def test_a_sensors_temperature_is_trended_and_alarms_only_at_a_limit(route):
     assert route.plant.trends("P-1")[-1].values[-1] == 61
     route.plant.set_limit("P-1", "temperature", alert=50)
     assert [(each.since.month, each.reason[:18]) for each in route.plant.findings()] == [(7, "Temperature: 61 °C")]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [("temperature", "60"), ("Bearing Temp. (°F)", "140"), ("Temp", "140 °F"), ("Temperatur in °C", "60,0")],
+)
+def test_a_manifests_temperature_is_trended_with_a_file_or_with_overall_values(route, heading, cell):
+    rows = [
+        route.months(H)[0] | {"velocity_mm_s": ""},
+        {"asset": "P-1", "point": "PDE", "time": "2024-01-05", "velocity_mm_s": 1},
+    ]
+    added = route.add([row | {"Ambient temp": 20, heading: cell} for row in rows])
+    assert added.notes == ("These columns are not used: Ambient temp.",) and not added.errors
+    assert [each.indicators["temperature"] for each in route.plant.readings("P-1")] == [60, 60]
+    assert all(route.plant.examine(each) for each in route.plant.readings("P-1"))
+
+
+def test_a_meters_displacement_is_trended_and_can_have_a_limit(route):
+    (meter := route.folder / "m.csv").write_text("asset,point,date,Displacement (mils)\nT-1,DE,2024-01-05,2")
+    route.plant.add(meter)
+    route.plant.set_limit("T-1", "displacement", alert=45)
+    assert "50.8 µm, above your alert limit" in route.plant.findings()[0].reason
+
+
+@pytest.mark.parametrize(
+    ("text", "measure", "level"),
+    [
+        ("4,5", "velocity", 4.5),
+        ("0.3 ips pk", "velocity", 5.388),
+        ("2 mils", "displacement", 50.8),
+        ("176 F", "temperature", 80),
+        ("4 gE", "envelope", 4),
+    ],
+)
+def test_a_level_may_be_typed_with_its_unit(text, measure, level):
+    assert level_typed(text, measure) == level
+    with pytest.raises(VibdocError):
+        level_typed("3 bar", measure)

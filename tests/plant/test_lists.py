@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import openpyxl
 import pytest
@@ -98,7 +99,12 @@ def test_a_list_as_people_save_it_gives_the_same_plant(plant, tmp_path, saved):
         ("Power", "100 hp", {"power_kw": "74.57"}),
         ("RatedPowerKW", "0,75", {"power_kw": "0.75"}),
         ("Alarm (in/s pk)", "0.3", {"alert_mm_s": "5.388"}),
-        ("Alarm (g)", "3", {}),
+        ("Alarm (g)", "3", {"acceleration_alert": "3"}),
+        ("Bearing temp. trip (°F)", "203", {"temperature_danger": "95"}),
+        ("Mtr Brg (DE/ODE)", "Tilt pad", {"motor_de_bearing": "sleeve", "motor_nde_bearing": "sleeve"}),
+        ("Gearing", "25.4:1", {"ratio": "25.4"}),
+        ("PM Freq", "4 wkly", {"interval_days": "28"}),
+        ("Criticality (5=worst)", "5", {"criticality": "A"}),
         ("Motor bearings", "6312-2Z/C3 / 6310", {"motor_de_bearing": "6312", "motor_nde_bearing": "6310"}),
         ("Bearing, motor non-drive end", '"6,205"', {"motor_nde_bearing": "6205"}),
         ("MOB bearing", "3.585; 5.415; 2.357; 0.398", {"motor_nde_bearing": "3.585 5.415 2.357 0.398"}),
@@ -106,7 +112,7 @@ def test_a_list_as_people_save_it_gives_the_same_plant(plant, tmp_path, saved):
         ("Survey frequency", "Quarterly", {"interval_days": "91"}),
         ("Gear ratio", "3.09:1", {"ratio": "3.09"}),
         ("VFD?", "Y", {"drive": "yes"}),
-        ("Type", "Piston compressor", {"kind": "reciprocating"}),
+        ("Type", "Piston compressor", {"type": "Piston compressor", "kind": "reciprocating"}),
         ("Description", "Fan of the pump room", {"description": "Fan of the pump room"}),
     ],
 )
@@ -176,9 +182,67 @@ def test_a_description_tells_the_kind_and_an_overruled_machine_file_is_named(pla
     assert "not used for machines that a list has set up, such as F-1" in plant.add(history).notes[0]
 
 
-def test_pumps_share_nothing_by_being_pumps(plant):
-    take(plant, "Asset,Type,Bearing\nP-1,Centrifugal pump,6312\nP-2,Centrifugal pump,\n")
+def test_a_type_that_only_names_a_kind_is_shared_unless_its_machines_differ(plant):
+    rows = ["P-1,Centrifugal pump,55,6312", "P-2,Centrifugal pump,90,", "F-1,Fan,30,6310", "F-2,fan,,", "M-1,Mixer,,"]
+    imported = take(plant, "\n".join(["Asset,Type,kW,Bearing", *rows]))
     assert (machine(plant, "P-2").kind, machine(plant, "P-2").bearings) == ("pump", ())
+    assert any("fills in nothing" in note and "centrifugal pump" in note for note in imported.notes)
+    assert machine(plant, "F-2") == machine(plant, "F-1") and machine(plant, "F-2").bearings
+    assert (plant.asset("P-2").type, machine(plant, "M-1").kind) == ("Centrifugal pump", "mixer")
+
+
+def test_a_set_up_for_a_type_changes_all_of_it_but_for_their_own_values(plant, cli, tmp_path):
+    take(plant, "Asset,Type,kW,Bearing\nP-1,Feed,55,6312\nP-2,feed,,\nP-3,Feed,90,\nP-4,Feed,,6208\nP-5,Other,55,6312")
+    changed = flat.machine_with({"power_kw": "55", "de_bearing": "6205", "nde_bearing": "6205"}, Machine())
+    (file := tmp_path / "feed.toml").write_text(as_toml(replace(changed, sensors=(Sensor("1", "MDE"),))))
+    assert cli("plant", "describe", plant.folder, "P-2", "--machine", file, "--type")[0] == 0
+    found = [machine(plant, f"P-{number}") for number in range(1, 6)]
+    assert [(each.power_kw, each.bearings[0].bearing.name) for each in found] == [
+        *((55, "6205"), (55, "6205"), (90, "6205")),
+        *((55, "6208"), (55, "6312")),
+    ]
+    assert found[0].sensors and not take(plant, "Asset,Type\nP-1,Feed").changed
+
+
+def test_a_register_with_no_known_heading_for_its_tags_ditto_marks_and_a_hidden_sheet(plant, tmp_path):
+    book = openpyxl.Workbook()
+    rows = [["Item", "Ref", "SAP no", "Dept", "kW"], ["KILN"], [1, "21-P-101A", "0047", "Kiln", 55], ["YARD"]]
+    for row in [*rows, [2, "21-P-101B", None, '"', "ditto"], [None, "Note: from nameplates"]]:
+        book.active.append(row)
+    old = book.create_sheet("Removed")
+    old.append(["Tag", "kW"]), old.append(["11-P-001", 4])
+    old.sheet_state = "hidden"
+    book.save(file := tmp_path / "register.xlsx")
+    imported = plant.import_list(file)
+    assert is_asset_list(file) and imported.added == ("21-P-101A", "21-P-101B") and not imported.errors
+    assert cells(plant)["21-P-101B"] == {"asset": "21-P-101B", "area": "Kiln", "power_kw": "55"}
+    assert "Ref" in imported.notes[0] and "Removed" in imported.notes[1]
+    assert not take(plant, "Tag,SAP no\n21-P-101A,47").changed
+
+
+def test_a_turbine_drives_and_a_bearing_of_no_unit_is_tried_at_each(plant):
+    rows = ["T-1,Turbine,5400,1800,sleeve,6312,", "T-2,Turbine-driven pump,3000,,sleeve,6312,"]
+    text = "\n".join(
+        ["Tag,Service,RPM,Output RPM,Turbine DE brg,Driven DE brg,Bearing", *rows, "F-1,Fan,1500,750,,,6310"]
+    )
+    take(plant, text)
+    for name in ("T-1", "T-2"):
+        assert machine(plant, name).sleeve_at(Sensor("1", "turbine DE")).shaft.ratio == 1
+        assert not machine(plant, name).motor
+    assert machine(plant, "T-2").kind == "pump"
+    assert [bearings_at(machine(plant, "F-1"), at) for at in ("MDE", "FDE")] == [[("6310", 1)], [("6310", 0.5)]]
+    assert not take(plant, text).changed
+
+
+def test_a_lists_limits_hold_for_stored_readings_and_come_back_in_its_export(plant, tmp_path):
+    history = "Machine,Point,Date,Env (gE),Brg Temp (°F)\nC-1,MDE,2024-01-05,7,221\nC-2,MDE,2024-01-05,7,221"
+    (file := tmp_path / "history.csv").write_text(history, encoding="utf-8")
+    assert not plant.add(file).notes and not plant.findings()
+    imported = take(plant, "Tag,Temp alarm °C,Env alarm gE,Env trip gE\nC-1,90,,\nC-2,,4,6\nC-3,,6,4")
+    assert {each.asset: each.reason[:8] for each in plant.findings()} == {"C-1": "Temperat", "C-2": "Envelope"}
+    assert cells(plant)["C-1"]["temperature_alert"] == "90" and "C-3" in imported.errors[0]
+    take(plant, "Tag,Temp alarm °C\nC-1,none")
+    assert not plant.findings("C-1")
 
 
 def test_an_unknown_bearing_stops_nothing_and_is_looked_up_again(plant, own_home):

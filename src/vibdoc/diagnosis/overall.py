@@ -29,6 +29,8 @@ def profile_of_overalls(signal: Signal) -> Profile:
         if (dimension := dimension_of(overall.level.unit)) in _INDICATORS:
             name, unit = _INDICATORS[dimension]
             indicators[name] = overall.level.as_rms().to(unit).value
+        elif dimension is Dimension.DISPLACEMENT:  # it is trended from peak to peak, as a sine's
+            indicators["displacement"] = 8**0.5 * overall.level.as_rms().to("µm").value
         elif dimension is Dimension.ENVELOPE:
             indicators["envelope"] = overall.level.value
     velocity, envelope, bands = (

@@ -11,7 +11,7 @@ from vibdoc.machine.tested import Tested
 
 SEU = "seu"  # the name of the shipped machine file
 # Ratios in a machine file are rounded: speeds within this share of each other are the same.
-_SAME_SPEED = 0.01
+SAME_SPEED = 0.01
 _PLANET_SIDEBANDS = 6  # carrier orders to either side of a mesh harmonic, within which its lines lie
 _MOST_LOBES = 6  # a compressor with more `vanes` has an impeller, not screws or lobes
 
@@ -33,7 +33,7 @@ class MachineKind(StrEnum):
     OTHER = "other"
 
 
-_WIDEST_BELT_RATIO = 4.0
+WIDEST_BELT_RATIO = 4.0
 _OFTEN_GEARED = (MachineKind.GEARBOX, MachineKind.CONVEYOR, MachineKind.MILL, MachineKind.MIXER, MachineKind.OTHER)
 
 
@@ -98,7 +98,7 @@ class Gear:
         return self.teeth * self.shaft.ratio
 
     def meshes_with(self, other: "Gear") -> bool:
-        return self.shaft != other.shaft and math.isclose(self.mesh_order, other.mesh_order, rel_tol=_SAME_SPEED)
+        return self.shaft != other.shaft and math.isclose(self.mesh_order, other.mesh_order, rel_tol=SAME_SPEED)
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class PlanetaryStage:
 
     def drives(self, shaft: Shaft) -> bool:
         """Whether that shaft is the carrier's."""
-        return math.isclose(self.carrier_order, shaft.ratio, rel_tol=_SAME_SPEED)
+        return math.isclose(self.carrier_order, shaft.ratio, rel_tol=SAME_SPEED)
 
     @property
     def tooth_orders(self) -> dict[str, float]:
@@ -232,7 +232,7 @@ class Machine:
     def may_have_a_belt(self) -> bool:
         """It has one, or is a fan at another speed than its motor's, with no gears and a ratio that pulleys give."""
         ratios = [shaft.ratio for shaft in self.shafts] or [1.0]
-        is_belted_fan = self.kind == MachineKind.FAN and 1 < max(ratios) / min(ratios) <= _WIDEST_BELT_RATIO
+        is_belted_fan = self.kind == MachineKind.FAN and 1 < max(ratios) / min(ratios) <= WIDEST_BELT_RATIO
         return any(shaft.belt_order for shaft in self.shafts) or (is_belted_fan and not self.has_gears)
 
     @property
@@ -308,7 +308,7 @@ class Machine:
                 return Link.MESH
         if one.belt_order or other.belt_order:
             return Link.BELT
-        return Link.COUPLING if math.isclose(one.ratio, other.ratio, rel_tol=_SAME_SPEED) else None
+        return Link.COUPLING if math.isclose(one.ratio, other.ratio, rel_tol=SAME_SPEED) else None
 
     def known_lines_hz(self, shaft_hz: float) -> dict[str, float]:
         """Lines that this machine makes when it is sound: mesh, vane pass, belt, rotor bar pass and mains."""

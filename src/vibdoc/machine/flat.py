@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -32,8 +33,8 @@ _KEYS = {
     "alert_mm_s": ("alarms", "alert_mm_s"),
     "danger_mm_s": ("alarms", "danger_mm_s"),
 }
-NAMES = (*_KEYS, "vanes", "teeth", "ratio", *BEARINGS)
-_UNNAMED_UNITS = (None, MachineKind.MOTOR, MachineKind.RECIPROCATING, MachineKind.OTHER)
+NAMES = (*_KEYS, "driver", "vanes", "teeth", "ratio", *BEARINGS)
+_UNNAMED_UNITS = (None, MachineKind.MOTOR, MachineKind.TURBINE, MachineKind.RECIPROCATING, MachineKind.OTHER)
 
 
 def number_text(value: float) -> str:
@@ -41,11 +42,21 @@ def number_text(value: float) -> str:
 
 
 def in_own_names(cells: Cells, kind: str | None) -> dict[str, str]:
-    """Where the machine is a gearbox, the gearbox's bearings are the driven ones."""
-    if kind != MachineKind.GEARBOX:
-        return dict(cells)
-    same = {"gearbox_de_bearing": "driven_de_bearing", "gearbox_nde_bearing": "driven_nde_bearing"}
-    return {same.get(name, name): text for name, text in cells.items()}
+    """Where the machine is a gearbox, the driven bearings are the gearbox's. A turbine is its own driver."""
+    if kind == MachineKind.TURBINE:
+        return {name: text for name, text in cells.items() if name != "driver"}
+    same = {"driven_de_bearing": "gearbox_de_bearing", "driven_nde_bearing": "gearbox_nde_bearing"}
+    return {same.get(name, name) if kind == MachineKind.GEARBOX else name: text for name, text in cells.items()}
+
+
+def at_both_units(cells: Cells, kind: str | None) -> dict[str, str]:
+    """With bearings whose unit is not said at the motor and at the driven machine, where those have none."""
+    own = dict(cells)
+    for name in ("de_bearing", "nde_bearing") if _unit(kind) != "driven" else ():
+        if name in own:
+            both = dict.fromkeys((f"motor_{name}", f"driven_{name}"), own.pop(name))
+            own = in_own_names(both, kind) | own
+    return own
 
 
 def cells_of(machine: Machine) -> dict[str, str]:
@@ -56,11 +67,12 @@ def cells_of(machine: Machine) -> dict[str, str]:
     values["teeth"] = _teeth_text(machine)
     if machine.shafts:
         driven = machine.shafts[-1]
+        values["driver"] = MachineKind.TURBINE if machine.shafts[0].name == MachineKind.TURBINE else None
         values["vanes"] = driven.vanes
         values["ratio"] = 1 / driven.ratio if driven.ratio != 1 and not values["teeth"] else None
     mounted = {place_named(entry["name"]).housing: entry for entry in table.get("bearings", [])}
     for name in BEARINGS:
-        if entry := mounted.get(place_named(_place(name, machine.kind)).housing):
+        if entry := mounted.get(place_named(_place(name, values)).housing):
             values[name] = SLEEVE if "type" in entry else " ".join(map(number_text, entry.get("orders", [])))
             values[name] = values[name] or entry["designation"]
     texts = {name: number_text(value) if isinstance(value, float) else value for name, value in values.items()}
@@ -70,8 +82,8 @@ def cells_of(machine: Machine) -> dict[str, str]:
 def machine_with(cells: Cells, before: Machine) -> Machine:
     """The machine that has these cells. What `before` has beyond a row's reach, such as sensors, stays."""
     old = cells_of(before)
-    if before == _changed({}, old, cells=old):
-        return _changed({}, cells, cells)
+    if replace(before, name="") == _changed({}, old, cells=old):
+        return replace(_changed({}, cells, cells), name=before.name)
     changes = {name: cells.get(name, "") for name in NAMES if cells.get(name) != old.get(name)}
     return _changed(as_table(before), changes, cells)
 
@@ -96,9 +108,13 @@ def _unit(kind: str | None) -> str:
     return "driven" if kind in _UNNAMED_UNITS else str(kind)
 
 
-def _place(name: str, kind: str | None) -> str:
+def _driver(cells: Mapping[str, Any]) -> str:
+    return "turbine" if MachineKind.TURBINE in (cells.get("driver"), cells.get("kind")) else "motor"
+
+
+def _place(name: str, cells: Mapping[str, Any]) -> str:
     """Such as "pump DE". A plain "DE" may be the motor's or the driven machine's, so it is tried at every point."""
-    place = name.removesuffix("_bearing").replace("driven", _unit(kind))
+    place = name.removesuffix("_bearing").replace("driven", _unit(cells.get("kind"))).replace("motor", _driver(cells))
     return " ".join(word.upper() if word in ("de", "nde") else word for word in place.split("_"))
 
 
@@ -115,15 +131,15 @@ def _changed(table: Table, changes: Cells, cells: Cells) -> Machine:
     for name in changes.keys() & _KEYS.keys():
         section, key = _KEYS[name]
         (table.setdefault(section, {}) if section else table)[key] = changes[name]
-    if changes.keys() & {"teeth", "ratio"} and (table.get("shafts") or table.get("gears")):
+    if changes.keys() & {"driver", "teeth", "ratio"} and (table.get("shafts") or table.get("gears")):
         raise VibdocError("its shafts and gears were set up in more detail than a row holds. Change them there.")
-    if not table.get("shafts") and changes.keys() & {"vanes", "teeth", "ratio", *BEARINGS}:
+    if not table.get("shafts") and changes.keys() & {"driver", "vanes", "teeth", "ratio", *BEARINGS}:
         table |= _train(cells)
     if "vanes" in changes:
         table["shafts"][-1]["vanes"] = changes["vanes"]
     for name in (name for name in BEARINGS if name in changes):
-        _mount(table, name, changes[name])
-    if any(name.startswith("motor_") for name in changes):
+        _mount(table, name, _place(name, cells), changes[name])
+    if _driver(cells) == "motor" and any(name.startswith("motor_") for name in changes):
         table.setdefault("motor", {})
     return machine_from(table)
 
@@ -132,7 +148,7 @@ def _train(cells: Cells) -> Table:
     """The shafts from the motor to the driven machine, and any gears between them."""
     stages = [[int(count) for count in stage.split("/")] for stage in cells.get("teeth", "").split()]
     kind = cells.get("kind")
-    names = ["input" if kind in (MachineKind.TURBINE, MachineKind.GENERATOR) else "motor"]
+    names = ["input" if kind == MachineKind.GENERATOR and "driver" not in cells else _driver(cells)]
     names += [f"intermediate {number}" for number in range(1, len(stages))]
     names += ["output" if kind == MachineKind.GEARBOX else _unit(kind)]
     steps = [driving / driven for driving, driven in stages] or [1 / float(cells.get("ratio", 1))]
@@ -148,9 +164,8 @@ def _train(cells: Cells) -> Table:
     return {"shafts": shafts} | ({"gears": gears} if gears else {})
 
 
-def _mount(table: Table, name: str, text: str) -> None:
+def _mount(table: Table, name: str, place: str, text: str) -> None:
     """Put a bearing in its place. One that it replaces leaves it its name, its shaft and its sensors."""
-    place = _place(name, table.get("kind"))
     is_driven = name == "gearbox_output_bearing" or (name.startswith("driven") and not place.startswith("gearbox"))
     mounted = table.setdefault("bearings", [])
     housings = [place_named(each["name"]).housing for each in mounted]

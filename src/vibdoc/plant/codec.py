@@ -21,6 +21,7 @@ from vibdoc.plant.records import Event, Forecast, Reading, Sign, Source
 from vibdoc.recordings.recording import OverallValue
 from vibdoc.recordings.settings import Settings
 
+_CELSIUS = "°C"
 # The columns that `source_from` reads, and those that `reading_from` reads as well.
 SOURCE_COLUMNS = "s.*, a.name AS asset_name, a.machine AS asset_machine, a.is_file"
 SOURCES = f"SELECT {SOURCE_COLUMNS} FROM sources s JOIN assets a ON a.id = s.asset"
@@ -83,8 +84,9 @@ def forecast_from(stored: Mapping[str, Any] | None, point: str = "") -> Forecast
     return Forecast(**{**stored, "point": point or stored["point"], "start": datetime.fromisoformat(stored["start"])})
 
 
-def overalls_text(overalls: tuple[OverallValue, ...]) -> str:
-    return dumps([[each.name, *astuple(each.level)] for each in overalls])
+def overalls_text(overalls: tuple[OverallValue, ...], temperature_c: float | None) -> str:
+    temperature = [] if temperature_c is None else [["temperature", temperature_c, _CELSIUS]]
+    return dumps([[each.name, *astuple(each.level)] for each in overalls] + temperature)
 
 
 @lru_cache(maxsize=256)  # a round's rows mostly share theirs
@@ -100,6 +102,7 @@ def settings_from(text: str, folder: Path, asset_machine: str | None) -> Setting
 
 
 def source_from(row: Row, folder: Path) -> Source:
+    values = [OverallValue(name, Quantity(*level)) for name, *level in json.loads(row["overalls"])]
     return Source(
         id=row["id"],
         asset=row["asset_name"],
@@ -111,9 +114,10 @@ def source_from(row: Row, folder: Path) -> Source:
         path=folder / row["path"] if row["path"] else None,
         checksum=row["checksum"],
         settings=settings_from(row["settings"], folder, row["asset_machine"]),
-        overalls=tuple(OverallValue(name, Quantity(*level)) for name, *level in json.loads(row["overalls"])),
+        overalls=tuple(each for each in values if each.level.unit != _CELSIUS),
         error=row["error"],
         report=row["report"],
+        temperature_c=next((each.level.value for each in values if each.level.unit == _CELSIUS), None),
     )
 
 

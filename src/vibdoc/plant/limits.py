@@ -7,11 +7,23 @@ from statistics import median, stdev
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.labels import Condition, Severity, worst
+from vibdoc.core.numbers import number_and_unit, parse_number
+from vibdoc.core.quantities import Quantity
+from vibdoc.core.units import (
+    Dimension,
+    canonical_unit,
+    dimension_of,
+    is_unit_of_motion,
+    is_unit_of_temperature,
+    parse_unit,
+    split_amplitude,
+)
 from vibdoc.detectors.registry import INDICATORS
 from vibdoc.plant.past import TEMPERATURE
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import Sign
 from vibdoc.plant.store import Store
+from vibdoc.recordings.temperatures import in_celsius
 
 FEWEST_READINGS = 6  # sound ones, for a limit from the history
 _SCATTERS, _LEAST_RISES = (3, 6), (1.6, 2.5)  # of the alert and the danger limit
@@ -28,6 +40,11 @@ class Limit:
     point: str = ""
     type: str = ""
 
+    @property
+    def is_in_order(self) -> bool:
+        levels = [level for level in (self.alert, self.danger) if level is not None]
+        return all(0 < level < math.inf for level in levels) and levels == sorted(set(levels))
+
     def is_for(self, key: PointKey) -> bool:
         return not self.point or (
             key.is_at(self.point) and PointKey.of(self.point, "").direction in ("", key.direction)
@@ -41,6 +58,22 @@ def measure_named(text: str) -> str:
         if wanted in (name, "_".join(indicator.title.casefold().replace("×", "x").split())):
             return name
     raise VibdocError(f"{text!r} is no trended measure. Use one of: {', '.join(INDICATORS)}.")
+
+
+def level_typed(text: str, measure: str) -> float:
+    """A level in the unit of the measure's trend, from a bare number or from such as "0.3 in/s pk" or "180 °F"."""
+    (number, written), unit = number_and_unit(text), INDICATORS[measure].unit
+    level = parse_number(number, usual=(0, 999))
+    if not written or (measure == "envelope" and dimension_of(canonical_unit(written)) is Dimension.ENVELOPE):
+        return level
+    if measure == TEMPERATURE and is_unit_of_temperature(f"°{written.lstrip('°')}"):
+        return round(in_celsius(level, written), 1)
+    if not is_unit_of_motion(unit) or dimension_of(canonical_unit(written)) is not dimension_of(unit):
+        raise VibdocError(f"{written[:20]!r} is no unit of this measure. Give a number{unit and f' in {unit}'}.")
+    is_swing = dimension_of(unit) is Dimension.DISPLACEMENT  # which is trended from peak to peak, and all else as RMS
+    amplitude = split_amplitude(written)[1] or ("peak-to-peak" if is_swing else "RMS")
+    rms = Quantity(level, parse_unit(written), amplitude).as_rms().to(unit).value
+    return float(f"{rms * (8**0.5 if is_swing else 1):.4g}")
 
 
 def limits_of(store: Store, asset: int) -> list[Limit]:
@@ -61,15 +94,14 @@ def limits_at(limits: Sequence[Limit], key: PointKey) -> dict[str, Limit]:
 
 def keep_limit(store: Store, asset: int, limit: Limit) -> list[int]:
     """In place of an earlier one. With neither level, that is only removed. It gives the machines that it concerns."""
-    levels = [level for level in (limit.alert, limit.danger) if level is not None]
-    if not all(0 < level < math.inf for level in levels) or levels != sorted(set(levels)):
+    if not limit.is_in_order:
         raise VibdocError("A limit is above 0, and the danger limit above the alert limit. Give them again.")
     owner = None if limit.type else asset
     query = "SELECT id, point FROM limits WHERE asset IS ? AND type = ? COLLATE NOCASE AND measure = ?"
     for number, point in store.execute(query, (owner, limit.type, limit.measure)).fetchall():
         if PointKey.of(point, "") == PointKey.of(limit.point, ""):
             store.execute("DELETE FROM limits WHERE id = ?", (number,))
-    if levels:
+    if limit.alert or limit.danger:
         store.insert("limits", vars(limit) | {"asset": owner})
     query = "SELECT id FROM assets WHERE id = ? OR (type != '' AND type = ? COLLATE NOCASE)"
     return [number for (number,) in store.execute(query, (asset, limit.type))]

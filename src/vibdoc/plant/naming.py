@@ -63,7 +63,7 @@ class Machines:
         """
         if stated:
             return self.called(stated) or stated
-        return self.called(guess.machine) or (guess.machine if guess.point and guess.time else "")
+        return self.called(guess.machine) or (guess.machine if guess.point and (guess.time or guess.doubt) else "")
 
 
 def _keys(text: str) -> tuple[str, str, str, str]:

@@ -4,7 +4,7 @@ import getpass
 import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -332,12 +332,23 @@ class Plant:
         return record(self.folder, event, now, is_timed=time is not None)
 
     def set_machine(
-        self, asset: str, toml: str | None = None, *, area: str | None = None, interval_days: float | None = None
+        self,
+        asset: str,
+        toml: str | None = None,
+        *,
+        area: str | None = None,
+        interval_days: float | None = None,
+        for_type: bool = False,
     ) -> None:
-        """The asset is made if it is new. A new machine file has its readings examined again."""
-        from vibdoc.plant.editing import set_machine
+        """The asset is made if it is new. A new machine file has its readings examined again.
 
-        set_machine(self.folder, asset, toml, area, interval_days)
+        With `for_type`, the other machines of its type take the changes too, but keep the values that are their own.
+        """
+        from vibdoc.plant.editing import set_machine
+        from vibdoc.plant.lists.sharing import shared_with_type
+
+        with shared_with_type(self.folder, asset) if for_type else nullcontext():
+            set_machine(self.folder, asset, toml, area, interval_days)
 
     def import_list(
         self, file: str | Path, columns: Mapping[str, str] | None = None, *, dry_run: bool = False
@@ -425,6 +436,12 @@ class Plant:
         from vibdoc.plant.renaming import rename
 
         rename(self.folder, asset, name, merge=merge)
+
+    def rename_point(self, asset: str, point: str, name: str, *, merge: bool = False) -> None:
+        """With `merge`, the name may be another point's, and the two histories are judged again as one."""
+        from vibdoc.plant.renaming import rename_point
+
+        rename_point(self.folder, asset, point, name, merge=merge)
 
     def forget(
         self,

@@ -220,6 +220,7 @@ class Source:
     overalls: tuple[OverallValue, ...]
     error: str = ""
     report: str = ""  # relative to the plant's folder
+    temperature_c: float | None = None  # as its row states it
 
 
 @dataclass(frozen=True)

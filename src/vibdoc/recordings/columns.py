@@ -6,10 +6,20 @@ from itertools import zip_longest
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.numbers import RATE, SENSITIVITY, SPEED, stems_and_units
-from vibdoc.core.units import Amplitude, canonical_unit, is_unit_of_motion, split_amplitude, unit_in_name
+from vibdoc.core.units import (
+    Amplitude,
+    Dimension,
+    canonical_unit,
+    dimension_of,
+    is_unit_of_motion,
+    is_unit_of_temperature,
+    split_amplitude,
+    unit_in_name,
+)
 from vibdoc.recordings.settings import MANIFEST_SETTINGS
+from vibdoc.recordings.temperatures import names_temperature
 
-OVERALL = "overall"
+OVERALL, TEMPERATURE = "overall", "temperature"
 # The columns that are no setting, each with its synonyms.
 _DESCRIPTIVE = {
     "file": "filename file_name filepath file_path path recording datei",
@@ -20,6 +30,7 @@ _DESCRIPTIVE = {
     "date": "day datum measurement_date date_measured",
     "time": "timestamp time_stamp datetime date_time measured measured_at measured_on recorded recorded_at uhrzeit",
     OVERALL: "value level overall_value overall_level",
+    TEMPERATURE: "",
 }
 COLUMNS = (*_DESCRIPTIVE, *MANIFEST_SETTINGS)
 _SYNONYMS = {synonym: name for name, synonyms in _DESCRIPTIVE.items() for synonym in synonyms.split()} | {
@@ -45,6 +56,8 @@ def _plain(heading: str) -> str:
 def column_headed(heading: str) -> Column:
     heading = heading.strip()
     plain = _plain(heading)
+    if names_temperature(heading):
+        return Column(heading, TEMPERATURE)
     if plain in COLUMNS or plain in _SYNONYMS:
         name = _SYNONYMS.get(plain, plain)
         return Column(heading, name, holds_levels=name == OVERALL)
@@ -60,7 +73,11 @@ def column_headed(heading: str) -> Column:
             return Column(heading, name)
 
     level_unit, amplitude = canonical_unit(unit_in_name(heading)), split_amplitude(heading)[1]
-    if level_unit and is_unit_of_motion(level_unit) and not _NO_LEVEL.search(plain):
+    if (
+        level_unit
+        and (is_unit_of_motion(level_unit) or dimension_of(level_unit) is Dimension.ENVELOPE)
+        and not _NO_LEVEL.search(plain)
+    ):
         return Column(heading, plain, level_unit, amplitude, holds_levels=True)
     return Column(heading, plain)
 
@@ -94,6 +111,7 @@ def with_units_row(headings: list[str], cells: list[str]) -> tuple[Column, ...] 
     units = [cell.strip("()[]- ") for cell in cells]
     is_unit = [bool(canonical_unit(unit) or any(s.size_of(unit) for s in (RATE, SPEED, SENSITIVITY))) for unit in units]
     names = [column_headed(heading).name for heading in headings]
+    is_unit += map(is_unit_of_temperature, units)
     holds_values = any(unit for name, unit in zip(names, units, strict=False) if name in ("file", "asset", "unit"))
     if holds_values or not any(is_unit):
         return None

@@ -14,17 +14,19 @@ from unicodedata import normalize
 
 from vibdoc.core import dates
 from vibdoc.core.errors import VibdocError
+from vibdoc.core.forms import says_envelope
 from vibdoc.core.numbers import number_and_unit, parse_number
 from vibdoc.core.quantities import Quantity
 from vibdoc.core.storage import replacing
-from vibdoc.core.units import Dimension, dimension_of, parse_unit, split_amplitude
+from vibdoc.core.units import Dimension, dimension_of, factor, parse_unit, split_amplitude
 from vibdoc.machine.places import direction_named
-from vibdoc.recordings.columns import COLUMNS, Column, columns_headed, refuse_repeated, with_units_row
+from vibdoc.recordings.columns import COLUMNS, TEMPERATURE, Column, columns_headed, refuse_repeated, with_units_row
 from vibdoc.recordings.readers import READERS, WORKBOOK_ENDINGS
 from vibdoc.recordings.readers.text_files import text_of
 from vibdoc.recordings.readers.workbook import sheets_of
 from vibdoc.recordings.recording import OverallValue, Recording
 from vibdoc.recordings.settings import MANIFEST_SETTINGS
+from vibdoc.recordings.temperatures import in_celsius
 
 MAX_ROWS = 2_000_000
 _TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".asc", ".prn", ".gz", "")
@@ -89,13 +91,24 @@ class Row:
         with self._naming(column):
             return parse_number(self.cells[column]) if column in self.cells else None
 
+    def temperature_c(self) -> float | None:
+        """The cell's own unit comes before its heading's."""
+        if TEMPERATURE not in self.cells:
+            return None
+        heading = next((column.heading for column in self.columns if column.name == TEMPERATURE), TEMPERATURE)
+        number, unit = number_and_unit(self.cells[TEMPERATURE])
+        with self._naming(heading):
+            return round(in_celsius(parse_number(number, _USUAL_LEVELS), unit, heading), 2)
+
     def source(self) -> Path | Recording:
         """The row's file or, where it has none, its overall values as a recording."""
         if path := self.path():
             return path
         if overalls := self.overalls():
             return Recording((), 0.0, self.number("rpm"), overalls=overalls, point=self.point, direction=self.direction)
-        raise VibdocError(f"Line {self.line} names no file and holds no overall value. Fill in one of them.")
+        raise VibdocError(
+            f"Line {self.line} names no file and holds no overall value of vibration. Fill in one of them."
+        )
 
     def overalls(self) -> tuple[OverallValue, ...]:
         filled = [column for column in self.columns if column.holds_levels and column.name in self.cells]
@@ -109,6 +122,8 @@ class Row:
             if value < 0 or not written_unit:
                 raise VibdocError("a level is 0 or more, and has a unit. Head its column like velocity (mm/s RMS).")
             unit = parse_unit(written_unit)
+        if says_envelope(column.heading) and dimension_of(unit) is Dimension.ACCELERATION:
+            value, unit = value * factor(unit, "g"), "gE"  # which is no acceleration
         stated = split_amplitude(written_unit)[1] or column.amplitude
         # Meters show displacement from peak to peak, and all else as RMS, unless they say otherwise.
         is_displacement = dimension_of(unit) is Dimension.DISPLACEMENT

@@ -75,10 +75,14 @@ class Measurement:
         return cls(tuple(signal for part in parts for signal in part.signals))
 
 
-def measure(source: Source, settings: Settings, *, point: str = "", direction: str = "") -> Measurement:
+def measure(
+    source: Source, settings: Settings, *, point: str = "", direction: str = "", temperature_c: float | None = None
+) -> Measurement:
     """The vibration signals of one file or array. `point` and `direction` say where they were taken."""
     machine = machine_of(settings)
     whole = read_with(source, settings, machine)
+    if temperature_c is not None:
+        whole = whole.changed(temperature_c=temperature_c)
     point, direction = point or whole.point, direction or whole.direction
     baselines = read_baselines(settings, whole, machine) if whole.sensed else {}
     sensors = sensors_in(whole, machine)

@@ -1,13 +1,13 @@
 """Which machine and point a recording is of, and when it was taken, as far as its file's name tells."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
-from vibdoc.core.dates import parse_date
+from vibdoc.core.dates import day_comes_first, parse_date
 from vibdoc.core.errors import VibdocError
 from vibdoc.machine.places import DIRECTIONS, direction_named, place_named
 
@@ -16,12 +16,22 @@ from vibdoc.machine.places import DIRECTIONS, direction_named, place_named
 _CODE = re.compile(r"([MPFGC]?(?:N?DE|[IO]B)|[MPFGC][IO](?=[HVA])|[MPFGC]?\d(?=[HVA]))([HVA])?", re.IGNORECASE)
 _END = re.compile(r"(?<![^\W_])((?:non[\W_]?)?drive[\W_]?end|(?:in|out)board)(?![^\W_])", re.IGNORECASE)
 _CLOCK = (
-    r"(?:[-_. T]?(?P<hour>[01]\d|2[0-3])[-_.h]?(?P<minute>[0-5]\d)(?:[-_.]?(?P<second>[0-5]\d))?)?(?P<utc>Z)?(?!\d)"
+    r"(?:[-_. T]+(?P<hour12>1[0-2]|0?[1-9])[-_.h]?(?P<minute12>[0-5]\d)(?:[-_.]?[0-5]\d)?[-_ ]?(?P<half>[AP]M)\b"
+    r"|[-_. T]?(?P<hour>[01]\d|2[0-3])[-_.h]?(?P<minute>[0-5]\d)(?:[-_.]?(?P<second>[0-5]\d))?)?(?P<utc>Z)?(?!\d)"
 )
-_STAMPS = (
-    re.compile(rf"(?<!\d)(?P<date>20\d\d(?P<mark>[-_.]?)\d\d(?P=mark)\d\d){_CLOCK}"),
-    re.compile(rf"(?<!\d)(?P<date>\d\d?(?P<mark>[-.])\d\d?(?P=mark)20\d\d){_CLOCK}"),
-)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+# Each spelling of a date, and the one in which it is parsed.
+_STAMPS = [
+    (re.compile(rf"(?<!\d){date}{_CLOCK}", re.IGNORECASE), spelling)
+    for date, spelling in (
+        (r"(?P<y>20\d\d)(?P<mark>[-_.]?)(?P<m>\d\d)(?P=mark)(?P<d>\d\d)", r"\g<y>-\g<m>-\g<d>"),
+        (r"(?P<date>\d\d?(?P<mark>[-.])\d\d?(?P=mark)20\d\d)", r"\g<date>"),
+        (rf"(?P<d>\d\d?)(?P<mark>[-_. ]?)(?P<m>{_MONTH})(?P=mark)(?:20)?(?P<y>\d\d)", r"\g<d> \g<m> 20\g<y>"),
+        (rf"(?<![a-z])(?P<m>{_MONTH})[-_ ]?(?P<d>\d\d?),?[-_ ](?P<y>20\d\d)", r"\g<d> \g<m> \g<y>"),
+        (r"(?<!\d\.)(?P<date>\d\d\.\d\d\.\d\d)(?!\.\d)", r"\g<date>"),
+    )
+]
+_UNIX_TIME = re.compile(r"(?<=[_ ])1[5-9]\d{8}(\d{3})?(?![^\W_])")  # never first in a name, where a machine's number is
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -31,25 +41,52 @@ class Guess:
     direction: str = ""
     time: datetime | None = None
     machine: str = field(default="", compare=False)  # what stands before the point and the date
+    doubt: str = field(default="", compare=False)  # why a date in it gives no time
 
 
-def guess_place(path: str | Path) -> Guess:
+def guess_place(path: str | Path, day_first: bool | None = None) -> Guess:
     """What a name such as P101_MDE_H_2026-03-14.csv says. It places a reading, and never decides a verdict."""
-    time, name = _time_and_rest(re.sub(r"(\.[A-Za-z]\w{0,4})+$", "", Path(path).name))
+    written, name = _date_and_rest(_stem(path))
+    time, doubt = None, ""
+    try:
+        time = parse_date(written, day_first=day_first) if written else None
+    except VibdocError:
+        doubt = f"The day or the month may come first in the name {Path(path).name}."
     # A number with a letter may be part of a tag, as in CWP-1A, so it counts only where nothing else names a point.
     found = sorted(_points_in(name), key=lambda each: each[1][-1].isdecimal())
     start, point, direction = found[0] if found else (len(name), "", "")
-    return Guess(point, direction or place_named(name[start:] or name).direction, time, name[:start].strip(" _-."))
+    direction = direction or place_named(name[start:] or name).direction
+    return Guess(point, direction, time, name[:start].strip(" _-."), doubt)
 
 
-def _time_and_rest(name: str) -> tuple[datetime | None, str]:
-    for stamp in filter(None, (pattern.search(name) for pattern in _STAMPS)):
-        date = stamp["date"] if stamp.re is _STAMPS[1] else re.sub(r"(\d{4})\D?(\d\d)\D?", r"\1-\2-", stamp["date"])
-        clock = ":".join(stamp[part] or "00" for part in ("hour", "minute", "second"))
-        with suppress(VibdocError):  # it is no date, or its day and month could be either way round
-            time = parse_date(f"{date} {clock}{'+00:00' if stamp['utc'] and stamp['hour'] else ''}")
-            return time, f"{name[: stamp.start()]} {name[stamp.end() :]}"
-    return None, name
+def day_first_in(paths: Iterable[str | Path]) -> bool | None:
+    """What the names of files that came together show of the order of day and month."""
+    return day_comes_first([_date_and_rest(_stem(path))[0] for path in paths])
+
+
+def time_of_folders(path: str) -> datetime | None:
+    """The date of the nearest folder that is called after one, such as "Route 2026-03-14"."""
+    folders = () if Path(path).is_absolute() else reversed(Path(path).parts[:-1])
+    return next(filter(None, (guess_place(folder).time for folder in folders)), None)
+
+
+def _stem(path: str | Path) -> str:
+    return re.sub(r"(\.[A-Za-z]\w{0,4})+$", "", Path(path).name)
+
+
+def _date_and_rest(name: str) -> tuple[str, str]:
+    """The first text in a name that is a date in either order of day and month, and the name without it."""
+    for pattern, spelling in _STAMPS:
+        if stamp := pattern.search(name):
+            clock = ":".join(stamp[part] or "00" for part in ("hour", "minute", "second"))
+            clock = stamp.expand(r"\g<hour12>:\g<minute12> \g<half>") if stamp["half"] else clock
+            written = f"{stamp.expand(spelling)} {clock}{'+00:00' if stamp['utc'] and stamp['hour'] else ''}"
+            with suppress(VibdocError):
+                parse_date(written, day_first=True)
+                return written, f"{name[: stamp.start()]} {name[stamp.end() :]}"
+    if (count := _UNIX_TIME.search(name)) and parse_date(count[0]) < datetime.now() + timedelta(days=1):
+        return count[0], f"{name[: count.start()]} {name[count.end() :]}"
+    return "", name
 
 
 def _points_in(name: str) -> Iterator[tuple[int, str, str]]:

@@ -72,7 +72,7 @@ class Recording:
     others: tuple[Channel, ...] = ()  # temperature, torque and the like, which are never taken for vibration
     spectra: tuple[ExportedSpectrum, ...] = ()
     overalls: tuple[OverallValue, ...] = ()
-    temperature_c: float | None = None  # as a wireless sensor sends it with its vibration
+    temperature_c: float | None = None  # the machine's, where its file or its row states one
     point: str = ""
     direction: str = ""
     time: datetime | None = None

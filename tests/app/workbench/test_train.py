@@ -1,7 +1,11 @@
-from vibdoc.app.workbench.machine_form import templates
+import pytest
+
+from vibdoc.app.workbench.forms import FormError
+from vibdoc.app.workbench.machine_form import form_values, machine_of_form, templates
 from vibdoc.app.workbench.train import Spot, train_of
 from vibdoc.machine.components import Machine
 from vibdoc.machine.files import machine_from
+from vibdoc.machine.meshes import meshes_of
 
 
 def layout(train):
@@ -29,6 +33,7 @@ def test_each_template_is_drawn_as_what_it_is():
     }
     assert drawn["belt_fan"] == [("motor", None), ("fan", "belt")]
     assert drawn["gearbox"] == [("motor", None), ("gearbox", "coupling")]
+    assert drawn["turbine"] == [("turbine", None), ("generator", "coupling")]
     assert drawn["motor"] == [("motor", None)]
 
 
@@ -42,3 +47,49 @@ def test_many_channels_are_listed_and_not_pinned_on_top_of_each_other():
     train = train_of(Machine(), [Spot(name, "healthy") for name in sorted(names)])
     assert [housing.name for housing in train.housings] == names
     assert all(housing.x is None for housing in train.housings)
+
+
+def typed(kind, *rows, **more):
+    shafts = {str(number): {"name": f"shaft {number}"} | row for number, row in enumerate(({}, *rows), start=1)}
+    return machine_of_form({"kind": kind, "motor": {"poles": "4"}, "shafts": shafts} | more, Machine())
+
+
+def stages(train):
+    return [[gear.teeth for gear in stage.gears] for unit in train.units for stage in unit.stages]
+
+
+def test_gears_are_typed_and_drawn_stage_by_stage():
+    bearings = {
+        str(n): {"name": f"gearbox {name}", "shaft": f"shaft {shaft}", "designation": "6205"}
+        for n, (name, shaft) in enumerate((("output", 3), ("input", 1), ("middle", 2)))
+    }
+    machine = typed("conveyor", {"teeth": "23/71"}, {"teeth": "19 : 67"}, {"ratio": "100/250"}, bearings=bearings)
+    assert machine.shafts[2].ratio == pytest.approx(23 / 71 * 19 / 67) and len(meshes_of(machine)) == 2
+    train = train_of(machine)
+    assert stages(train) == [[23, 71], [19, 67]]
+    assert layout(train)[1:] == [
+        ("gearbox", "coupling", ["gearbox input", "gearbox middle", "gearbox output"]),
+        ("conveyor", "belt", []),
+    ]
+    shown = form_values(machine)
+    assert [(row.get("teeth"), row["ratio"]) for row in shown["shafts"][1:]] == [
+        ("23/71", ""),
+        ("19/67", ""),
+        (None, "2/5"),
+    ]
+    assert not shown["gears"]
+
+
+def test_a_reduction_with_no_teeth_is_a_gearbox_and_a_carrier_takes_its_own_speed():
+    assert stages(train_of(typed("mixer", {"ratio": "25.4:1"}))) == [[]]
+    planetary = {"1": {"shaft": "shaft 1", "sun": "20", "planet": "40", "ring": "100", "planets": "3"}}
+    machine = typed("gearbox", {}, {"teeth": "20/60"}, planetary=planetary)
+    assert [shaft.ratio for shaft in machine.shafts] == pytest.approx([1, 1 / 6, 1 / 18])
+    assert [bool(stage.planetary) for stage in train_of(machine).units[1].stages] == [True, False]
+
+
+@pytest.mark.parametrize("row", [{"teeth": "23/71", "ratio": "19/67"}, {"teeth": "11:1"}, {"teeth": "23/71 19/67"}])
+def test_a_stage_that_cannot_be_is_blamed_on_its_teeth(row):
+    with pytest.raises(FormError) as raised:
+        typed("gearbox", row)
+    assert list(raised.value.problems) == ["shafts.2.teeth"]

@@ -45,7 +45,9 @@ def add_commands(commands: Any) -> None:
     add("address", metavar="mqtt://HOST/TOPIC", help="such as 'mqtts://USER@HOST:8883/plant/{asset}/{point}'")
     add("--out", type=Path, required=True, metavar="DIR", help="the plant's folder; it is made if it is new")
     add("--silent-after", type=minutes, metavar="MINUTES", help="default: three of each sensor's own intervals")
-    add("--keep-days", type=count, metavar="N", help="then messages with no news are thinned to one a day (default: 14)")
+    add(
+        "--keep-days", type=count, metavar="N", help="then messages with no news are thinned to one a day (default: 14)"
+    )
     add("--idle", type=count, metavar="S", help="end once no message has come for so long (default: never)")
     add("--workers", type=count, metavar="N", help="default: one for each core")
     add("--webhook", metavar="URL", help="post each new or worse alarm to this address, once")

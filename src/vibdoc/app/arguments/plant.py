@@ -79,6 +79,7 @@ def _add_plant(actions: Any) -> None:
 
     add = action("describe", "set a machine's file, area or interval; a new one is added").add_argument
     add("--machine", type=Path, metavar="FILE.toml", help="used for all its readings, in place of their own")
+    add("--type", action="store_true", help="the other machines of its type take the changes too")
     add("--area")
     add("--interval", type=number, metavar="DAYS", help="between its rounds (default: as they have been)")
 
@@ -103,6 +104,7 @@ def _add_plant(actions: Any) -> None:
 
     add = action("rename", "give a machine another name, or merge it into another").add_argument
     add("name", metavar="NEW")
+    add("--point", metavar="OLD", help="rename this point of it, and not the machine")
     add("--merge", action="store_true", help="join its history to that of the machine called NEW; it cannot be undone")
 
     forget = action("forget", "remove a machine and its history, or only a part of it")

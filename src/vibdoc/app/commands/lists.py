@@ -26,7 +26,7 @@ def import_(arguments: Namespace) -> int:
         _print_account(imported, dry_run=arguments.dry_run)
     for error in imported.errors:
         print(f"error: {error}", file=sys.stderr)
-    return int(bool(imported.errors))
+    return int(bool(imported.errors) or not any(column.meaning == ASSET for column in imported.columns))
 
 
 def _print_account(imported: Imported, *, dry_run: bool) -> None:

@@ -172,7 +172,9 @@ def describe(arguments: Namespace) -> None:
     plant = Plant(arguments.folder, create=True)
     toml = read_text(arguments.machine) if arguments.machine else None
     await_turn(plant)
-    plant.set_machine(arguments.asset, toml, area=arguments.area, interval_days=arguments.interval)
+    plant.set_machine(
+        arguments.asset, toml, area=arguments.area, interval_days=arguments.interval, for_type=arguments.type
+    )
     refresh_page(plant)
     asset = plant.asset(arguments.asset)
     print(f"{asset.name}: {_named(asset.findings[0])}.")
@@ -233,10 +235,14 @@ def like(arguments: Namespace) -> None:
 def rename(arguments: Namespace) -> None:
     plant = Plant(arguments.folder)
     await_turn(plant)
-    plant.rename(arguments.asset, arguments.name, merge=arguments.merge)
+    if arguments.point:
+        plant.rename_point(arguments.asset, arguments.point, arguments.name, merge=arguments.merge)
+    else:
+        plant.rename(arguments.asset, arguments.name, merge=arguments.merge)
     refresh_page(plant)
-    asset = plant.asset(arguments.name)
-    print(f"{arguments.asset} is now {asset.name}: {_named(asset.findings[0])}.")
+    asset = plant.asset(arguments.asset if arguments.point else arguments.name)
+    now = arguments.name if arguments.point else asset.name
+    print(f"{arguments.point or arguments.asset} is now {now}: {_named(asset.findings[0])}.")
 
 
 def tests(arguments: Namespace) -> None:

@@ -25,7 +25,7 @@ from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import Added, Source
 from vibdoc.recordings.manifest import Row
 from vibdoc.recordings.measurement import Measurement, measure
-from vibdoc.recordings.places import guess_place
+from vibdoc.recordings.places import day_first_in, guess_place
 from vibdoc.recordings.readers import read
 from vibdoc.recordings.settings import Settings, setting_at_fault
 
@@ -69,6 +69,10 @@ class Intake:
     @cached_property
     def _machines(self) -> Machines:
         return Machines.of((each.name, each.maintenance_number) for each in self._plant.assets())
+
+    @cached_property
+    def _day_first(self) -> bool | None:
+        return day_first_in(self.recordings.values())
 
     def first_form(self, asset: str) -> Table:
         """What the files say of themselves, which outranks the `asset` on whose page they were dropped.
@@ -118,7 +122,10 @@ class Intake:
             message = message if path.name in message else f"{path.name}: {message}"
             raise FormError({_field_at_fault(error, own, at): message}) from None
         recording = measurement.recordings[0]
-        time = time_typed(own, at) or time_typed(shared) or recording.time or guess_place(path).time
+        guess = guess_place(path, self._day_first)
+        time = time_typed(own, at) or time_typed(shared) or recording.time or guess.time
+        if guess.doubt and not time:
+            raise FormError({"time": f"{guess.doubt} Type when it was measured, such as 2026-03-14."})
         # A file that states one of the plant's machines goes nowhere else, unless its own field says so.
         stated = self._machines.called(recording.asset) if not own.get("asset") and len(self.recordings) > 1 else ""
         asset = stated or asset or self._machines.called(recording.asset) or recording.asset
@@ -144,6 +151,14 @@ class Intake:
                 if source.path and is_there and (key.is_named or source.checksum == file_checksum(entry.path)):
                     return source
         return None
+
+    def other_points(self, entry: Entry) -> list[str]:
+        """Those that the machine has, if the entry would add a new one to them."""
+        with suppress(VibdocError):  # a new machine has none
+            names = [each.point for each in self._plant.readings(entry.asset, last=1)]
+            if entry.point and not any(PointKey.of(name, "").is_at(entry.point) for name in names):
+                return names
+        return []
 
     def _check_it_replaces_nothing(self, number: str, entry: Entry) -> None:
         earlier = self.in_its_place(entry)

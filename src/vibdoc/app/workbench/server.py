@@ -22,6 +22,7 @@ from vibdoc.app.workbench.views import (
     field,
     finding,
     learning,
+    limits,
     lists,
     machine,
     plant,
@@ -37,7 +38,7 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.reports import render
 
 _VIEWS = (
-    *(plant, machine, finding, field, setup, reading, source, report),
+    *(plant, machine, finding, field, setup, limits, reading, source, report),
     *(review, adding, lists, learning, work, assistant),
 )
 _NO_PAGE = "There is no page at this address."

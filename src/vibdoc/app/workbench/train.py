@@ -1,18 +1,19 @@
 """The layout of a machine's drawing: its units from the driver on, and the bearing housings along them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from vibdoc.machine.components import Link, Machine, MachineKind
+from vibdoc.machine.components import Link, Machine, MachineKind, Sensor
 from vibdoc.machine.places import DIRECTIONS, place_named
+from vibdoc.machine.stages import Stage, stages_of
 
 # In the units of templates/train.html, whose shapes are drawn to fit them.
-UNIT_WIDTH = 200
+_UNIT_WIDTH, _STAGE_WIDTH = 200, 128
 _LINK_WIDTHS = {Link.COUPLING: 44, Link.BELT: 88}
-_FIRST_HOUSING_X, _LAST_HOUSING_X = 26, 174
-# More pins than this would overlap on one unit. Its housings are then only listed.
-_MOST_PINS = 4
+_HOUSING_X = 26  # from either end of a unit
+_PIN_WIDTH = 50  # Where a unit's pins would overlap, its housings are only listed.
+_TURBO_SET = (MachineKind.TURBINE, MachineKind.GENERATOR)  # a shaft of such a name is drawn as one
 _MOTOR_NUMBERS = ("1", "2")  # ISO 13373-1 counts bearings from the motor's free end
 
 
@@ -56,6 +57,11 @@ class Unit:
     x: int
     housings: list[Housing]
     link: Link | None  # from the unit before it
+    stages: Sequence[Stage] = ()  # of a gearbox
+
+    @property
+    def width(self) -> int:
+        return _UNIT_WIDTH + _STAGE_WIDTH * max(len(self.stages) - 1, 0)
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class Train:
 
     @property
     def width(self) -> int:
-        return self.units[-1].x + UNIT_WIDTH
+        return self.units[-1].x + self.units[-1].width
 
     @property
     def housings(self) -> list[Housing]:
@@ -77,40 +83,48 @@ class Train:
 
 def train_of(machine: Machine, spots: Iterable[Spot] = ()) -> Train:
     """From the machine file as far as it says, and else from the points' names."""
-    by_kind: dict[MachineKind, list[Housing]] = {kind: [] for kind in _known_kinds(machine)}
+    stages = stages_of(machine)
+    geared = [stage for stage in stages if stage.link == Link.MESH]
+    by_kind: dict[MachineKind, list[Housing]] = {kind: [] for kind in _known_kinds(machine, bool(geared))}
     for housing in _housings(machine, spots):
         by_kind.setdefault(_kind_at(housing.name, machine), []).append(housing)
+    kinds = sorted(by_kind or [MachineKind.OTHER], key=lambda kind: _position(kind, by_kind))
+    links = _links(kinds, stages, machine)
     units: list[Unit] = []
-    for kind in sorted(by_kind or [MachineKind.OTHER], key=_position):
-        # A belt is drawn after the first unit, where nearly all are.
-        is_belt = len(units) == 1 and _has_belt(machine)
-        link = Link.BELT if is_belt else Link.COUPLING if units else None
-        x = units[-1].x + UNIT_WIDTH + _LINK_WIDTHS[link] if link else 0
-        units.append(Unit(kind, x, _placed(by_kind.get(kind, []), kind, x), link))
+    for kind, link in zip(kinds, links, strict=True):
+        x = units[-1].x + units[-1].width + _LINK_WIDTHS[link] if link else 0
+        own = geared if kind == MachineKind.GEARBOX else []
+        units.append(Unit(kind, x, by_kind.get(kind, []), link, own))
+        _place_housings(units[-1], machine, drives=kind == MachineKind.MOTOR or (not link and len(kinds) > 1))
     train = Train(units)
     for number, housing in enumerate(train.housings, start=1):
         housing.number = number
     return train
 
 
-def _has_belt(machine: Machine) -> bool:
-    """With no gears, only a belt turns a shaft at another speed. Few know the belt's own rate."""
-    is_geared = MachineKind.GEARBOX in _known_kinds(machine)
-    changes_speed = len({shaft.ratio for shaft in machine.shafts}) > 1
-    return any(shaft.belt_order for shaft in machine.shafts) or (changes_speed and not is_geared)
+def _links(kinds: Sequence[MachineKind], stages: Sequence[Stage], machine: Machine) -> list[Link | None]:
+    """To each unit from the one before. A belt lies after the first unit or, behind gears, before the last."""
+    links: list[Link | None] = [None, *[Link.COUPLING] * (len(kinds) - 1)]
+    order = [stage.link for stage in stages] or [Link.BELT for shaft in machine.shafts if shaft.belt_order]
+    for number, link in enumerate(order):
+        if link == Link.BELT and len(kinds) > 1:
+            links[-1 if Link.MESH in order[:number] else 1] = link
+    return links
 
 
-def _known_kinds(machine: Machine) -> list[MachineKind]:
+def _known_kinds(machine: Machine, is_geared: bool) -> list[MachineKind]:
     kinds = [machine.kind] if machine.kind else []
+    kinds += [MachineKind(unit) for shaft in machine.shafts if (unit := place_named(shaft.name).unit) in _TURBO_SET]
     if machine.motor:
         kinds.append(MachineKind.MOTOR)
-    if machine.has_gears:
+    if is_geared or machine.has_gears:
         kinds.append(MachineKind.GEARBOX)
     return kinds
 
 
-def _position(kind: MachineKind) -> int:
-    return {MachineKind.MOTOR: 0, MachineKind.GEARBOX: 1}.get(kind, 2)
+def _position(kind: MachineKind, kinds: Collection[MachineKind]) -> int:
+    driver = MachineKind.MOTOR if MachineKind.MOTOR in kinds else MachineKind.TURBINE
+    return {driver: 0, MachineKind.GEARBOX: 1}.get(kind, 2)
 
 
 def _housings(machine: Machine, spots: Iterable[Spot]) -> list[Housing]:
@@ -141,21 +155,27 @@ def _kind_at(name: str, machine: Machine) -> MachineKind:
         return MachineKind.RECIPROCATING
     if unit:
         return MachineKind(unit)
+    if place.housing.endswith("driven") and machine.kind in (MachineKind.MOTOR, MachineKind.TURBINE):
+        return MachineKind.OTHER
     if machine.motor and place.housing in _MOTOR_NUMBERS:
         return MachineKind.MOTOR
     return machine.kind or MachineKind.OTHER
 
 
-def _placed(housings: list[Housing], kind: MachineKind, left: int) -> list[Housing]:
-    """Drive ends face the coupling: a motor's is on its right, and any other unit's on its left."""
-    first_end = "NDE" if kind == MachineKind.MOTOR else "DE"
-    sides = {first_end: 0.0, "": 0.5}
+def _place_housings(unit: Unit, machine: Machine, *, drives: bool) -> None:
+    """By their shafts in turn. A drive end faces the coupling: on a driver's right, and on any other's left."""
+    sides = {"NDE" if drives and unit.kind != MachineKind.GEARBOX else "DE": 0.0, "": 0.5}
 
     def side(housing: Housing) -> float:
         return sides.get(place_named(housing.name).end, 1.0)
 
-    housings = sorted(housings, key=side)
-    for index, housing in enumerate(housings if len(housings) <= _MOST_PINS else []):
-        along = index / (len(housings) - 1) if len(housings) > 1 else side(housing)
-        housing.x = left + _FIRST_HOUSING_X + along * (_LAST_HOUSING_X - _FIRST_HOUSING_X)
-    return housings
+    def shaft_number(housing: Housing) -> int:
+        shaft = machine.known_shaft_at(Sensor("", housing.name))
+        return machine.shafts.index(shaft) if shaft in machine.shafts and unit.stages else 0
+
+    unit.housings.sort(key=lambda housing: (shaft_number(housing), side(housing)))
+    count = len(unit.housings)
+    for index, housing in enumerate(unit.housings if count <= unit.width // _PIN_WIDTH else []):
+        alone = shaft_number(housing) / (len(machine.shafts) - 1) if unit.stages and machine.shafts[1:] else None
+        along = index / (count - 1) if count > 1 else side(housing) if alone is None else alone
+        housing.x = unit.x + _HOUSING_X + along * (unit.width - 2 * _HOUSING_X)

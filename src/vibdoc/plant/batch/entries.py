@@ -33,6 +33,7 @@ class Entry:
     inferred: datetime | None = None  # from the rows around it
     repeat: int = 0
     listed: str = ""  # a checksum of the row's own settings, where `settings` holds earlier ones too
+    temperature_c: float | None = None
 
 
 def with_absolute_paths(settings: Settings) -> Settings:
@@ -50,10 +51,10 @@ def with_absolute_paths(settings: Settings) -> Settings:
 def entries_of(rows: Sequence[Row], flags: Settings) -> list[Entry]:
     entries, seen = [], Counter[tuple]()
     for row, time in zip(rows, parse_times(rows), strict=True):
-        settings, error = flags, ""
+        settings, error, degrees = flags, "", None
         content: Path | Recording | None = row.path()
         try:
-            settings, content = Settings.of_row(row, flags), row.source()
+            settings, content, degrees = Settings.of_row(row, flags), row.source(), row.temperature_c()
         except VibdocError as problem:
             error = str(problem)
         path = content.absolute() if isinstance(content, Path) else None
@@ -63,7 +64,9 @@ def entries_of(rows: Sequence[Row], flags: Settings) -> list[Entry]:
         repeat = seen[same]
         seen[same] += 1
         asset = row.asset or (row.file or f"line {row.line}") + (f" ({repeat + 1})" if repeat else "")
-        entries.append(Entry(row, asset, slot, path, overalls, settings, error, time, repeat=repeat))
+        entries.append(
+            Entry(row, asset, slot, path, overalls, settings, error, time, repeat=repeat, temperature_c=degrees)
+        )
     return _with_inferred_times(entries)
 
 

@@ -107,7 +107,8 @@ class Intake:
         return self.matcher.checksum(entry.path) == stored["checksum"] if entry.path else not stored["path"]
 
     def _said(self, entry: Entry) -> Columns:
-        return {"settings": settings_text(self.store, entry.settings), "overalls": codec.overalls_text(entry.overalls)}
+        overalls = codec.overalls_text(entry.overalls, entry.temperature_c)
+        return {"settings": settings_text(self.store, entry.settings), "overalls": overalls}
 
     def _listed(self, entry: Entry) -> str:
         """A checksum of what the row itself says."""

@@ -23,7 +23,7 @@ from vibdoc.plant.records import Event, Source, Trend
 from vibdoc.plant.sensors import Parts, measured
 from vibdoc.plant.trends import trends_of
 from vibdoc.recordings.measurement import Measurement, Signal
-from vibdoc.recordings.places import guess_place
+from vibdoc.recordings.places import guess_place, time_of_folders
 
 _DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
@@ -120,12 +120,15 @@ def _placed(source: Source, measurement: Measurement, machines: Machines | None)
     recording, guess = measurement.recordings[0], guess_place(source.file)
     if machines and not (asset := machines.of_file(recording.asset, guess)):
         return source
-    if not source.time_stated and (time := recording.time or guess.time):
+    if not source.time_stated and (time := recording.time or guess.time or time_of_folders(source.file)):
         source = replace(source, time=time, time_stated=True)
+    if guess.doubt and not source.time_stated:
+        raise VibdocError(f"{guess.doubt} Write its date as 2026-03-14, or list it in a manifest.")
     if recording.point and not source.point:
         source = replace(source, point=recording.point, direction=source.direction or recording.direction)
-    # A name with no date follows no collector's pattern, and channels that name their places know better.
-    if not source.point and guess.point and guess.time and not any(map(_has_a_place, measurement.signals)):
+    # A name with no date and no known machine follows no pattern, and channels that name their places know better.
+    has_pattern = guess.time or guess.doubt or (machines and machines.called(guess.machine))
+    if not source.point and guess.point and has_pattern and not any(map(_has_a_place, measurement.signals)):
         direction = guess.direction if len(measurement.signals) == 1 else ""
         source = replace(source, point=guess.point, direction=source.direction or direction)
     return replace(source, asset=asset) if machines else source

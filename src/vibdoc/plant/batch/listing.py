@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.recordings.manifest import Row, folder_rows, read_manifest
+from vibdoc.recordings.places import day_first_in, guess_place
 from vibdoc.recordings.readers import WORKBOOK_ENDINGS
 
 FOLDER_LEVELS = ("area", "asset", "point", "direction", "date")
@@ -63,13 +64,20 @@ def listing_of(source: Path, plant: Path, levels: Sequence[str] = ()) -> Listing
         raise VibdocError("--out is the folder of recordings itself. Choose a folder of its own.")
     if not (manifests := manifests_in(source)):
         rows, notes = folder_rows(source, skip=plant)
-        return Listing([_placed(row, levels) for row in rows], source, is_manifest=False, notes=notes)
+        day_first = day_first_in(row.file for row in rows)
+        return Listing([_placed(row, levels, day_first) for row in rows], source, is_manifest=False, notes=notes)
     rows, names = [row for each in manifests for row in read_manifest(each)], [each.name for each in manifests]
     is_plain = manifests in ([source], [source / MANIFEST])
     notes = [] if is_plain else [f"Only what the folder's manifests list is added: {', '.join(names)}."]
     return Listing(rows, manifests[0] if len(manifests) == 1 else source, notes=notes)
 
 
-def _placed(row: Row, levels: Sequence[str]) -> Row:
-    names = dict(zip(levels, PurePosixPath(row.file).parts[:-1], strict=False))
-    return replace(row, cells=row.cells | {level: name for level, name in names.items() if level != "*"})
+def _placed(row: Row, levels: Sequence[str], day_first: bool | None) -> Row:
+    """With what its folders name, and the date in its name if only the other files' names settle that."""
+    folders = PurePosixPath(row.file).parts[:-1]
+    cells = {level: name for level, name in zip(levels, folders, strict=False) if level != "*"}
+    if "date" in cells and (time := guess_place(cells["date"]).time):  # as in "Route 2026-03-14"
+        cells["date"] = time.isoformat()
+    if day_first is not None and guess_place(row.file).doubt and (time := guess_place(row.file, day_first).time):
+        cells = {"date": time.isoformat()} | cells
+    return replace(row, cells=row.cells | cells)

@@ -1,7 +1,7 @@
 """A batch run: take the rows in, examine what is new, and write that run's results."""
 
 import errno
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from vibdoc.core.dates import in_zone, on_the_clock
 from vibdoc.core.errors import VibdocError
 from vibdoc.models.folder import load_model
+from vibdoc.plant import codec
 from vibdoc.plant.batch.entries import Entry, entries_of, with_absolute_paths
 from vibdoc.plant.batch.executors import Executor
 from vibdoc.plant.batch.intake import Intake
@@ -110,7 +111,13 @@ def add_rows(
         errors=tuple(
             (row.file, errors[n]) for row, n in zip(listing.rows, results.sources, strict=True) if n in errors
         ),
-        notes=(*listing.notes, *intake.notes, *_notes(entries), *_overruled_files(store, entries)),
+        notes=(
+            *listing.notes,
+            *intake.notes,
+            *_notes(entries),
+            *_overruled_files(store, entries),
+            *_doubts(store, listing, computed),
+        ),
     )
 
 
@@ -128,6 +135,26 @@ def _notes(entries: Sequence[Entry]) -> Iterator[str]:
         yield f"Line {ahead.row.line} is dated {ahead.stated:%Y-%m-%d}, in the future. Check it."
     if unused := unused_columns([entry.row for entry in entries]):
         yield f"These columns are not used: {', '.join(unused)}."
+
+
+def _doubts(store: Store, listing: Listing, computed: Collection[int]) -> Iterator[str]:
+    """Of files that were just placed in a machine's history, and may stand wrongly there."""
+    query = (
+        "SELECT s.file FROM sources s JOIN assets a ON a.id = s.asset WHERE s.id IN (SELECT value FROM json_each(?))"
+        " AND s.error = '' AND NOT a.is_file AND {} ORDER BY s.id"
+    )
+    is_copy = (
+        "s.checksum != '' AND EXISTS (SELECT 1 FROM sources twin WHERE (twin.asset, twin.time, twin.checksum)"
+        " = (s.asset, s.time, s.checksum) AND twin.id < s.id AND twin.path != s.path AND twin.point != s.point)"
+    )
+    undated = (
+        "Files with no date in them or in their names got the time at which they were written, so their order may be "
+        "wrong. Rename them, or list them in a manifest"
+    )
+    copies = "Files are there already under another point, and now count twice. `plant rename --point` joins the two"
+    for condition, note in ((is_copy, copies), ("0" if listing.is_manifest else "NOT s.time_stated", undated)):
+        if files := store.execute(query.format(condition), (codec.dumps(list(computed)),)).fetchall():
+            yield f"{note}: {files[0]['file']}{f' and {len(files) - 1:,} more' if files[1:] else ''}."
 
 
 def _overruled_files(store: Store, entries: Sequence[Entry]) -> Iterator[str]:

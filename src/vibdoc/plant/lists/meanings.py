@@ -12,7 +12,13 @@ from vibdoc.plant.lists import values
 
 ASSET, UNUSED = "asset", "unused"
 # Of the machine in the plant's register. All other cells are of its set-up, which machines of one type share.
-OWN = ("description", "area", "criticality", "maintenance_number", "type", "interval_days")
+PARTICULARS = ("description", "area", "criticality", "maintenance_number", "type", "interval_days")
+LIMITS = {
+    f"{measure}_{kind}": (measure, kind)
+    for measure in ("acceleration", "envelope", "temperature")
+    for kind in ("alert", "danger")
+}
+OWN = (*PARTICULARS, *LIMITS)
 
 _SPELLINGS = (
     (r"(?<=[a-z])(?=[A-Z][a-z]|ID\b|N?DE|RPM|HP|KW)", " "),
@@ -20,6 +26,8 @@ _SPELLINGS = (
     (r"[\W_]+", " "),
     (r"(?i)\b(number|num|nbr|nr|id|code|nummer)\b", "no"),
     (r"(?i)\b(bearings|brgs?|lager)\b", "bearing"),
+    (r"(?i)\bmtr\b", "motor"),
+    (r"(?i)\b(de|ib) ([no]de|ob)\b", ""),  # both ends
     (r"(?i)\b(equip|eqpt|eq)\b", "equipment"),
     (r"(?i)\b(of|the|rated|nominal|nameplate|running|operating|rms|overall|level|limit|vib|vibration|velocity)\b", ""),
     (r"(?i)\bk w\b|\bkilowatts?\b", "kw"),
@@ -30,7 +38,7 @@ _SPELLINGS = (
     (r"(?i)\b(0 )?pk\b", "peak"),
 )
 _THING = "(asset|equipment|machine|maschine|object)"
-_DRIVEN = "(driven|pump|fan|blower|compressor|generator|turbine|mixer|mill|conveyor|crusher|centrifuge|equipment)"
+_DRIVEN = "(driven|pump|fan|blower|compressor|generator|mixer|mill|conveyor|crusher|centrifuge|equipment)"
 _ALERT, _DANGER = "(alert|warning|warn|caution|pre alarm|alarm 1)", "(danger|trip|shutdown|fault|alarm 2)"
 _POWER = "((motor|installed|driver) )?((power|rating|size|leistung|puissance|potencia)( in)? ?)?"
 _SPEED = "((speed|drehzahl|vitesse)(( in)? rpm)?|rpm)"
@@ -87,6 +95,19 @@ def _limits(name: str, *words: str) -> list[Meaning]:
     ]
 
 
+def _own_limits(measure: str, suffix: str, unit: str, heading: str) -> list[Meaning]:
+    return [
+        _one(
+            f"{measure}_{kind}{suffix}",
+            f"{kind} limit of the {measure}, in {unit}",
+            *(heading.replace("{}", word) for word in (words, "alarm")),
+            parse=values.own_limit(measure, unit),
+            fills=f"{measure}_{kind}",
+        )
+        for kind, words in (("alert", _ALERT), ("danger", _DANGER))
+    ]
+
+
 # In the order in which they choose their columns.
 _ALL = (
     _one(
@@ -95,7 +116,7 @@ _ALL = (
         f"({_THING} )?tag( no| name)?",
         "(asset|machine|maschine)( no)?",
         "equipment( no)?",
-        "func(tional)? loc(ation)?|floc|kks",
+        "func(t|tional)? loc(ation)?|floc|kks|plant (item )?no",
         f"{_THING} name",
         "name",
     ),
@@ -104,12 +125,12 @@ _ALL = (
         "number in the maintenance system",
         f"(sap|maximo|cmms|eam|erp|pm|maintenance)( {_THING})?( no)?",
         "(asset|equipment) no|equipment",
-        "func(tional)? loc(ation)?|floc",
+        "func(t|tional)? loc(ation)?|floc",
     ),
     _one(
         "description",
         "description",
-        f"({_THING} )?(description|desc|bezeichnung|beschreibung)",
+        f"({_THING} )?(description|desc|bezeichnung|benennung|beschreibung)",
         "description technical object|service|duty",
         f"({_THING} )?name|{_THING}",
     ),
@@ -130,6 +151,7 @@ _ALL = (
     _one(
         "criticality_score",
         "criticality: 5 is the most critical",
+        "crit(icality)? (1 5 )?5 (is )?(worst|high|highest|most critical)",
         parse=values.criticality_score,
         fills="criticality",
     ),
@@ -139,12 +161,14 @@ _ALL = (
         "interval_days",
         "days between rounds",
         "((route|survey|measurement|monitoring|inspection) )?interval( days| d)?",
-        "(route|survey|measurement|monitoring|inspection) frequency( days)?",
+        "(route|survey|measurement|monitoring|inspection|pm) freq(uency)?( days)?",
         parse=values.interval,
     ),
     _one("power_kw", "power, in kW", f"{_POWER}kw", "(motor )?(power|leistung)", parse=values.power("kW")),
     _one("power_hp", "power, in horsepower", f"{_POWER}hp", parse=values.power("hp"), fills="power_kw"),
-    _one("rpm", "the motor's speed, in rpm", f"((motor|driver|input|full load|fl) )?{_SPEED}", parse=values.speed),
+    _one(
+        "rpm", "the motor's speed, in rpm", f"((motor|driver|turbine|input|full load|fl) )?{_SPEED}", parse=values.speed
+    ),
     _one("driven_rpm", "the driven shaft's speed, in rpm", f"({_DRIVEN}|output) {_SPEED}", parse=values.speed),
     _one("ratio", "the motor's speed over the driven shaft's", "(gear|gearbox|reduction) ratio", parse=values.ratio),
     _one(
@@ -153,6 +177,8 @@ _ALL = (
         "(no )?(gear |gearbox )?teeth|tooth counts?",
         parse=values.teeth,
     ),
+    Meaning("gearing", "teeth, or else a ratio", (), ("teeth", "ratio"), values.gearing),
+    _one("driver", "what drives it: a motor or a turbine", "driver type|driven by|prime mover", parse=values.driver),
     _one(
         "vanes",
         "vanes, blades or lobes",
@@ -165,8 +191,13 @@ _ALL = (
         "mains_hz", "mains frequency", "(mains|line|supply) (freq |frequency )?(hz|freq|frequency)", parse=values.mains
     ),
     _one("drive", "fed by a variable-frequency drive", "(vfd|vsd|inverter|variable speed)( y n)?", parse=values.drive),
-    _one("support", "support: rigid or flexible", "(foundation|mounting|support)( type| class)?", parse=values.support),
-    *_bearings("motor_", "the motor's ", "(motor|driver)"),
+    _one(
+        "support",
+        "support: rigid or flexible",
+        "(foundation|mounting|support|base)( type| class)?",
+        parse=values.support,
+    ),
+    *_bearings("motor_", "the motor's or turbine's ", "(motor|driver|turbine)"),
     *_bearings("driven_", "the driven machine's ", _DRIVEN),
     *_bearings("gearbox_", "the gearbox's ", "gearbox"),
     _one("gearbox_input_bearing", "the gearbox's input bearing", parse=values.bearing, fills="gearbox_de_bearing"),
@@ -175,6 +206,10 @@ _ALL = (
     # A lone "Alarm" is the alert limit, and beside a "Warning" it is the danger limit.
     *_limits("alert", _ALERT, "alarm"),
     *_limits("danger", _DANGER, "alarm"),
+    *_own_limits("acceleration", "", "g", "(acc|accel|acceleration) {}( g)?|{} g"),
+    *_own_limits("envelope", "", "gE", "(env|envelope) {}( g ?e)?|{} g ?e"),
+    *_own_limits("temperature", "", "°C", "(bearing )?temp(erature)? {}( (deg ?)?c)?"),
+    *_own_limits("temperature", "_f", "°F", "(bearing )?temp(erature)? {} (deg ?)?f"),
 )
 MEANINGS = {meaning.name: meaning for meaning in _ALL}
 
@@ -186,7 +221,7 @@ def _plain(heading: str) -> str:
     for pattern, replacement in _SPELLINGS:
         text = re.sub(pattern, replacement, text)
     words = text.casefold().split()
-    if "bearing" not in words:
+    if "bearing" not in words or {"temp", "temperature"} & {*words}:
         return " ".join(words)
     place = " ".join(word for word in words if word not in ("bearing", "no", "designation", "part", "model", "size"))
     return f"{place_named(place).housing.casefold()} bearing".strip()

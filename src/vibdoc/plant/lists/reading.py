@@ -9,7 +9,7 @@ from pathlib import Path
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.wording import quoted
 from vibdoc.plant.lists.meanings import ASSET, MEANINGS, UNUSED, Meaning
-from vibdoc.plant.lists.sheets import Corrections, Line, Sheet, heading_key, meanings_in, read_sheets
+from vibdoc.plant.lists.sheets import Corrections, Line, Sheet, column_of_tags, heading_key, meanings_in, read_sheets
 from vibdoc.plant.points import asset_key
 from vibdoc.recordings.manifest import read_manifest
 
@@ -71,16 +71,25 @@ def read_list(path: Path, corrections: Corrections, remembered: Corrections) -> 
     if not set(headings.values()) <= MEANINGS.keys():
         corrections = {key: name for key, name in remembered.items() if key not in corrections} | dict(corrections)
     meanings = [meanings_in(sheet, corrections) for sheet in sheets]
+    listed, fullest = AssetList(), max(range(len(sheets)), key=lambda number: sum(map(bool, meanings[number])))
+    tags = (
+        None if any(MEANINGS[ASSET] in own for own in meanings) else column_of_tags(sheets[fullest], meanings[fullest])
+    )
+    if tags and heading_key(tags) not in corrections:
+        listed.notes.add("No heading says which column names the machines, so one with tags is taken.", quoted(tags))
+        meanings = [meanings_in(sheet, {heading_key(tags): ASSET, **corrections}) for sheet in sheets]
     has_names = [MEANINGS[ASSET] in own for own in meanings]
-    listed = AssetList()
     for sheet, own, is_used in zip(sheets, meanings, has_names, strict=True):
-        if any(has_names) and not is_used:
-            listed.notes.add("A sheet with no column of machines is not used.", sheet.name)
+        if sheet.is_hidden or (any(has_names) and not is_used):
+            listed.notes.add("A sheet that is hidden, or has no column of machines, is not used.", sheet.name)
             continue
         shown = {heading_key(column.heading) for column in listed.columns}
         listed.columns += [column for column in _columns(sheet, own) if heading_key(column.heading) not in shown]
         for line in sheet.lines if is_used else ():
             _take(listed, line, sheet.headings, own)
+    for column in listed.columns:
+        if column.meaning.endswith("_in_s") and "rms" not in column.heading.lower():
+            listed.notes.add("A limit in in/s is taken as RMS. If it is a peak, correct its column.", column.heading)
     return listed
 
 
@@ -121,10 +130,10 @@ def _columns(sheet: Sheet, meanings: Sequence[Meaning | None]) -> Iterator[Colum
 
 def _example(meaning: Meaning | None, text: str) -> str:
     try:
-        read = " / ".join(dict.fromkeys(_parsed(meaning, text))) if meaning else text
+        read = " / ".join(dict.fromkeys(filter(None, _parsed(meaning, text)))) if meaning else text
     except VibdocError:
         read = "?"
-    units = {"power_kw": " kW", "alert_mm_s": " mm/s", "danger_mm_s": " mm/s"}
+    units = {"power_kw": " kW", "alert_mm_s": " mm/s RMS", "danger_mm_s": " mm/s RMS"}
     unit = units.get(meaning.fills[0], "") if meaning and read not in ("", "?") else ""
     return text[:40] if read.casefold() == text.casefold() else f"{text[:40]} → {read[:40] or 'none'}{unit}"
 
@@ -138,6 +147,8 @@ def _take(listed: AssetList, line: Line, headings: Sequence[str], meanings: Sequ
                 cells |= zip(meaning.fills, _parsed(meaning, text), strict=True)
             except VibdocError as error:
                 listed.notes.add(f"A cell of {quoted(heading)} is not used: {error}", line.where)
+    if not cells and line.is_title:
+        return
     if not cells.get(ASSET):
         listed.errors.add("A row that names no machine is left out.", line.where)
         return

@@ -11,16 +11,17 @@ from unicodedata import normalize
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.plant.lists.meanings import ASSET, MEANINGS, Meaning, meanings_of
-from vibdoc.plant.lists.values import is_generic
 from vibdoc.recordings.readers import WORKBOOK_ENDINGS
 from vibdoc.recordings.readers.text_files import text_of
-from vibdoc.recordings.readers.workbook import sheets_of
+from vibdoc.recordings.readers.workbook import hidden_sheets, sheets_of
 
 MAX_ROWS, MAX_BYTES = 200_000, 2**27
 _LINES_ABOVE_HEADER = 50
 _MOST_COLUMNS = 500
 _NOTHING = re.compile(r"(?i)[-–?]*|#?n[/.]?a\.?|nan|null|tb[acd]|unknown")
-_NO_ROW = re.compile(r"(?i)# .*|```.*|(grand |sub ?)?totals?:?[\s\d]*|sum|average")
+_DITTO = re.compile(r"""(?i)["“”〃]|''|-"-|ditto|(same )?as above""")
+_TAG = re.compile(r"(?:[\w/]+[-.])*\d*[A-Za-z]+[-_ ]?\d{2}[\w-]*")
+_NO_ROW = re.compile(r"(?i)# .*|```.*|(grand |sub ?)?totals?:?[\s\d]*|sum|average|notes?:.*")
 
 Corrections = Mapping[str, str]  # a name in `MEANINGS` or "unused", by `heading_key`
 
@@ -30,12 +31,18 @@ class Line:
     where: str  # such as "line 7", with its sheet's name where a workbook has several
     cells: list[str]
 
+    @property
+    def is_title(self) -> bool:
+        """Whether it has only one cell, as the title of a group has."""
+        return sum(map(bool, self.cells)) == 1
+
 
 @dataclass(frozen=True)
 class Sheet:
     name: str
     headings: list[str]
     lines: list[Line]
+    is_hidden: bool = False
 
     def filled(self, column: int) -> list[str]:
         return [line.cells[column] for line in self.lines if line.cells[column]]
@@ -52,9 +59,14 @@ def read_sheets(path: Path, corrections: Corrections) -> list[Sheet]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise VibdocError(f"it is past the limit of {MAX_BYTES >> 20} MiB. Split it.")
-        texts = sheets_of(path) if path.suffix.lower() in WORKBOOK_ENDINGS else {"": text_of(path)}
+        is_workbook = path.suffix.lower() in WORKBOOK_ENDINGS
+        texts, hidden = (sheets_of(path), hidden_sheets(path)) if is_workbook else ({"": text_of(path)}, [])
         sheets = [
-            _sheet(name if len(texts) > 1 else "", text, {*corrections}) for name, text in texts.items() if text.strip()
+            Sheet(name, [], [], is_hidden=True)
+            if name in hidden
+            else _sheet(name if len(texts) > 1 else "", text, {*corrections})
+            for name, text in texts.items()
+            if text.strip()
         ]
     except VibdocError as error:
         raise VibdocError(f"Cannot use the list {path}: {error}") from None
@@ -109,7 +121,10 @@ def _sheet(name: str, text: str, named: set[str]) -> Sheet:
         if not lines and headings is first and _goes_on(first, cells):
             headings = list(_joined(first, cells))
         else:
-            lines.append(Line(where, cells))
+            previous = next((each.cells for each in reversed(lines[-2:]) if not each.is_title), [""] * len(cells))
+            lines.append(
+                Line(where, [previous[at] if _DITTO.fullmatch(cell) else cell for at, cell in enumerate(cells)])
+            )
     return Sheet(name, _told_apart(headings), lines)
 
 
@@ -123,7 +138,9 @@ def _tidied(cell: str) -> str:
 def _goes_on(headings: Sequence[str], cells: Sequence[str]) -> bool:
     """Whether a row holds units or the headings' second half: it names no machine, and has no digit."""
     names = [cell for heading, cell in zip(headings, cells, strict=False) if ASSET in meanings_of(heading)]
-    return bool(names) and not any(names) and not re.search(r"\d", "".join(cells).replace("1/min", ""))
+    return (
+        bool(names) and any(cells[1:]) and not any(names) and not re.search(r"\d", "".join(cells).replace("1/min", ""))
+    )
 
 
 def _joined(upper: Sequence[str], lower: Sequence[str]) -> Iterator[str]:
@@ -156,7 +173,7 @@ def meanings_in(sheet: Sheet, corrections: Corrections) -> list[Meaning | None]:
         if heading in columns:
             given = MEANINGS.get(name)
             chosen[columns[heading]] = None if given and clashes(given, columns[heading]) else given
-    possible = [_possible(heading, sheet.filled(column)) for column, heading in enumerate(sheet.headings)]
+    possible = [meanings_of(heading) if sheet.filled(column) else {} for column, heading in enumerate(sheet.headings)]
     for name, meaning in MEANINGS.items():
         for _, column in sorted((ranks[name], column) for column, ranks in enumerate(possible) if name in ranks):
             if column not in chosen and not clashes(meaning, column):
@@ -164,9 +181,10 @@ def meanings_in(sheet: Sheet, corrections: Corrections) -> list[Meaning | None]:
     return [chosen.get(column) for column in range(len(sheet.headings))]
 
 
-def _possible(heading: str, cells: Sequence[str]) -> dict[str, int]:
-    ranks = meanings_of(heading) if cells else {}
-    # Many lists head the kind "Type", and all pumps have no set-up in common.
-    if "type" in ranks and 2 * sum(map(is_generic, cells)) >= len(cells):
-        return {"kind": len(MEANINGS)}
-    return ranks
+def column_of_tags(sheet: Sheet, meanings: Sequence[Meaning | None]) -> str | None:
+    """The heading of the first unread column in which most rows have a tag of their own, such as 21-P-101A."""
+    for column, (heading, meaning) in enumerate(zip(sheet.headings, meanings, strict=True)):
+        tags = {cell for cell in sheet.filled(column) if _TAG.fullmatch(cell)}
+        if meaning is None and 2 * len(tags) > sum(not line.is_title for line in sheet.lines):
+            return heading
+    return None

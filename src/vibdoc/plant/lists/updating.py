@@ -12,10 +12,10 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.wording import quoted
 from vibdoc.machine import bearings, flat
 from vibdoc.machine.components import Machine
-from vibdoc.plant.lists.meanings import ASSET, OWN
+from vibdoc.plant.lists.meanings import ASSET, LIMITS, OWN
 from vibdoc.plant.lists.reading import AssetList, Notes
 from vibdoc.plant.lists.register import Entry
-from vibdoc.plant.lists.values import kind_in
+from vibdoc.plant.lists.values import is_generic, kind_in, names_a_turbine_drive
 
 Changes = list[tuple[Entry | None, Entry]]  # each machine before and after
 
@@ -32,10 +32,20 @@ def changes_by(listed: AssetList, known: Mapping[str, Entry]) -> Changes:
     _note_like_names(listed, known)
     _note_bare_names(listed, known)
     set_ups = _SetUps(listed)
-    laid_over = {key: set_ups.with_row(known.get(key) or Entry(row[ASSET]), row) for key, row in listed.rows.items()}
-    listed_types = {_type_of(entry) for entry in laid_over.values()} - {""}
-    entries = {key: entry for key, entry in known.items() if key in laid_over or _type_of(entry) in listed_types}
-    entries = _with_kinds(entries | laid_over, listed.notes)
+    before = {key: known.get(key) or Entry(row[ASSET]) for key, row in listed.rows.items()}
+
+    def laid_over(rows: Mapping[str, Mapping[str, str]]) -> dict[str, Entry]:
+        own = {key: set_ups.with_row(before[key], row) for key, row in rows.items()}
+        types = {entry.type for entry in own.values()} - {""}
+        return _with_kinds(
+            {key: each for key, each in known.items() if key in own or each.type in types} | own, listed.notes
+        )
+
+    # Where a bearing belongs depends on the kind, which may be known only from the rest of the list.
+    kinds = {key: entry.setup.get("kind") for key, entry in laid_over(listed.rows).items()}
+    entries = laid_over(
+        {key: _with_bearings_placed(row, kinds[key], before[key], listed.notes) for key, row in listed.rows.items()}
+    )
     types = _Types(entries.values(), listed.notes)
     changes = [
         (known.get(key), set_ups.with_machine(types.completed(entry), known.get(key) or Entry(entry.name)))
@@ -64,25 +74,32 @@ def _note_bare_names(listed: AssetList, known: Mapping[str, Entry]) -> None:
             listed.notes.add(trouble, listed.rows[key][ASSET])
 
 
-def _type_of(entry: Entry) -> str:
-    return entry.own.get("type", "").casefold()
-
-
 def _with_kinds(entries: Mapping[str, Entry], notes: Notes) -> dict[str, Entry]:
     """Where neither a machine nor its type states a kind, its description or its type's name may.
 
-    That alone makes no set-up, which would replace the machine file in the machine's manifests.
+    A description alone makes no set-up, which would replace the machine file in the machine's manifests.
     """
-    stating = {_type_of(entry) for entry in entries.values() if "kind" in entry.stated} - {""}
+    stating = {entry.type for entry in entries.values() if "kind" in entry.stated} - {""}
     completed = dict(entries)
     for key, entry in entries.items():
-        if not entry.stated or "kind" in entry.stated or _type_of(entry) in stating:
+        plain = kind_in(entry.type) if is_generic(entry.type) else None
+        if "kind" in entry.stated or not (plain or (entry.stated and entry.type not in stating)):
             continue
-        if kind := kind_in(entry.own.get("description", "")) or kind_in(_type_of(entry)):
+        if kind := plain or kind_in(entry.own.get("description", "")) or kind_in(entry.type):
             notes.add("The kind is taken from the description or the type.", f"{entry.name}: {kind}")
             setup = {**entry.setup, "kind": str(kind)}
+            if names_a_turbine_drive(entry.own.get("description", "")) and "driver" not in entry.setup:
+                setup["driver"] = "turbine"
             completed[key] = replace(entry, setup=setup, inherited=entry.inherited - {"kind"})
     return completed
+
+
+def _with_bearings_placed(row: Mapping[str, str], kind: str | None, before: Entry, notes: Notes) -> Mapping[str, str]:
+    """A set-up that has a plain DE or NDE of its own stays so."""
+    placed = row if before.setup.keys() & {"de_bearing", "nde_bearing"} else flat.at_both_units(row, kind)
+    if placed != row:
+        notes.add("Bearings whose unit is not said are taken for the motor's and the driven machine's.", before.name)
+    return placed
 
 
 class _Types:
@@ -91,14 +108,19 @@ class _Types:
     def __init__(self, entries: Iterable[Entry], notes: Notes) -> None:
         self._notes = notes
         self._stated: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
-        for entry in filter(_type_of, entries):
+        for entry in (each for each in entries if each.type):
             for name, text in entry.stated.items():
-                self._stated[_type_of(entry)][name][text] = None
+                self._stated[entry.type][name][text] = None
+        # Many lists head the kind "Type", and one pump's bearings are no guess for a larger one's.
+        for word, stated in self._stated.items():
+            if is_generic(word) and any(len(texts) > 1 for texts in stated.values()):
+                notes.add("A type that only names a kind fills in nothing, since its machines differ.", quoted(word))
+                stated.clear()
 
     def completed(self, entry: Entry) -> Entry:
         """With its type's value wherever it states none."""
         stated, shared = entry.stated, {}
-        for name, texts in self._stated[_type_of(entry)].items():
+        for name, texts in self._stated[entry.type].items():
             if name not in stated:
                 shared[name] = next(iter(texts))
             if name not in stated and len(texts) > 1:
@@ -119,6 +141,9 @@ class _SetUps:
 
     def with_row(self, entry: Entry, row: Mapping[str, str]) -> Entry:
         own = {name: text for name in OWN if (text := row.get(name, entry.own.get(name)))}
+        # A spreadsheet drops a number's leading zeros.
+        if own.get("maintenance_number") == (number := entry.own.get("maintenance_number", "")).lstrip("0"):
+            own["maintenance_number"] = number
         given = {name: text for name, text in row.items() if name not in (ASSET, *OWN)}
         given = flat.in_own_names(given, given.get("kind", entry.setup.get("kind")))
         if driven_rpm := given.pop("driven_rpm", ""):
@@ -127,6 +152,9 @@ class _SetUps:
         for name in given.keys() & flat.BEARINGS:
             given[name] = self._bearing(given[name])[0]
         setup = {name: text for name, text in {**entry.setup, **given}.items() if text}
+        if not all(limit.is_in_order for limit in replace(entry, own=own).limits):
+            self._errors.add("Limits are left as they were: each is above 0, and danger above alert.", entry.name)
+            own = {name: text for name in OWN if (text := (entry.own if name in LIMITS else own).get(name))}
         return replace(entry, own=own, setup=setup, inherited=entry.inherited - given.keys())
 
     def with_machine(self, entry: Entry, before: Entry) -> Entry:

@@ -8,6 +8,7 @@ from vibdoc.core.numbers import SPEED, Scale, parse_count, parse_number
 from vibdoc.machine.components import MachineKind
 from vibdoc.machine.flat import SLEEVE, number_text
 from vibdoc.plant.editing import LONGEST_INTERVAL_DAYS
+from vibdoc.plant.limits import level_typed
 
 Parse = Callable[[str], str]
 
@@ -28,11 +29,13 @@ _VELOCITY = Scale(
     usual=(0.1, 100),
 )
 _MAINS = Scale("mains frequency", "Hz", {"hz": 1.0}, usual=(16, 400))
-_DAYS = {"d": 1.0, "day": 1.0, "w": 7.0, "wk": 7.0, "week": 7.0, "mo": 30.0, "month": 30.0, "year": 365.0}
-_INTERVAL = Scale("interval", "days", _DAYS | {f"{unit}s": size for unit, size in _DAYS.items()}, usual=(1, 3650))
+_DAYS = {"d": 1.0, "day": 1.0, "w": 7.0, "wk": 7.0, "week": 7.0, "mo": 30.0, "mth": 30.0, "month": 30.0, "year": 365.0}
+_INTERVAL = Scale(
+    "interval", "days", {unit + end: size for unit, size in _DAYS.items() for end in ("", "s", "ly")}, usual=(1, 3650)
+)
 _INTERVAL_WORDS = {
     "daily": "1", "weekly": "7", "fortnightly": "14", "monthly": "30", "quarterly": "91", "yearly": "365",
-    "annual": "365", "annually": "365",
+    "annual": "365", "annually": "365", "wkly": "7", "mthly": "30", "qtrly": "91",
 }  # fmt: skip
 _KIND_WORDS = {
     MachineKind.MOTOR: "motor|mtr",
@@ -51,6 +54,7 @@ _KIND_WORDS = {
     MachineKind.OTHER: "other",
 }
 _KIND = re.compile("|".join(rf"\b(?P<{kind}>{words})s?\b" for kind, words in _KIND_WORDS.items()))
+_DRIVEN_BY = re.compile(r"(?i)\w+[ -]driven\b|\bdriven by\b.*")
 _PISTONS = re.compile(r"\b(recip\w*|piston|plunger)\b")
 # Words that tell how a kind of machine works, and so name no one model of it.
 _DESIGNS = re.compile(
@@ -69,7 +73,7 @@ _YES_OR_NO = {
     "": "n|no|false|0|nein|dol|direct|belt|fixed|soft start(er)?",
 }
 _FRACTION = re.compile(r"(?:(\d+)[ -])?(\d)/([2348])(?!\d)")
-_SLEEVES = re.compile(r"(?i)\b(sleeve|journal|plain|babbitt?|white ?metal|tilting[ -]pad)\b")
+_SLEEVES = re.compile(r"(?i)\b(sleeve|journal|plain|babbitt?|white ?metal|tilt(ing)?[ -]?pad)\b")
 _ONLY_ROLLING = re.compile(r"(?i)(ball|roller|rolling( element)?|anti[- ]?friction)( bearings?)?")
 
 
@@ -86,9 +90,18 @@ def _one_of(spellings: Mapping[str, str], text: str, remedy: str) -> str:
 
 def kind_in(text: str) -> MachineKind | None:
     """The kind that a name such as "Mill motor" or "Fan of the pump room" ends on."""
+    text = _DRIVEN_BY.sub("", text)
     words = re.split(r" (?:for|of|to|at|in|on|with) ", _words(text))[0]
     kinds = [MachineKind(str(found.lastgroup)) for found in _KIND.finditer(words)]
     return MachineKind.RECIPROCATING if _PISTONS.search(words) else kinds[-1] if kinds else None
+
+
+def names_a_turbine_drive(text: str) -> bool:
+    return bool(re.search(r"turb(ine|o) ?(driven|generator|alternator)|driven by .*turbine", _words(text)))
+
+
+def driver(text: str) -> str:
+    return _one_of({"turbine": ".*turbine.*", "": ".*(motor|electric).*"}, text, "Give motor or turbine.")
 
 
 def is_generic(text: str) -> bool:
@@ -106,7 +119,10 @@ def power(unit: str) -> Parse:
     def parse(text: str) -> str:
         if fraction := _FRACTION.match(text):  # small motors come as 1/2 or 7 1/2 hp
             text = f"{int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3]):.4f}{text[fraction.end() :]}"
-        return number_text(_POWER.parse(text, unit))
+        try:
+            return number_text(_POWER.parse(text, unit))
+        except VibdocError as error:
+            raise VibdocError(str(error).replace("number in kW", f"number in {unit}")) from None
 
     return parse
 
@@ -125,6 +141,8 @@ def mains(text: str) -> str:
 
 
 def count(text: str) -> str:
+    if "/" in text:
+        raise VibdocError(f"{text[:40]!r} is two counts. Give one: of a screw, the lobes of the rotor that is driven.")
     return "" if text == "0" else str(parse_count(text))
 
 
@@ -156,7 +174,10 @@ def drive(text: str) -> str:
 
 
 def support(text: str) -> str:
-    spellings = {"rigid": "r|rigid|stiff|solid", "flexible": "f|flex|flexible|soft|resilient|isolated|springs?"}
+    spellings = {
+        "rigid": "r|rigid|stiff|solid|grouted|concrete",
+        "flexible": "f|flex|flexible|soft|resilient|isolated|springs?",
+    }
     return _one_of(spellings, text, "Give rigid or flexible.")
 
 
@@ -165,6 +186,15 @@ def teeth(text: str) -> str:
     if not re.fullmatch(r"(?i)(\d+ ?t? ?[/:x] ?\d+ ?t?[\s,;+/]*){1,6}", text) or min(map(int, counts)) < 1:
         raise VibdocError(f"{text[:40]!r} is no teeth. Give each stage's driving and driven gear, as in 23/71 19/58.")
     return " ".join(f"{int(first)}/{int(second)}" for first, second in zip(counts[::2], counts[1::2], strict=True))
+
+
+def gearing(text: str) -> tuple[str, str]:
+    """The teeth, or else a ratio such as 25.4:1."""
+    return ("", ratio(text)) if re.fullmatch(r"[\d.,]+( ?[:/] ?1)?", text) else (teeth(text), "")
+
+
+def own_limit(measure: str, unit: str) -> Parse:
+    return lambda text: number_text(level_typed(f"{text} {unit}" if text[-1].isdecimal() else text, measure))
 
 
 def ratio(text: str) -> str:
@@ -181,7 +211,9 @@ def bearing(text: str) -> str:
         return SLEEVE
     if _ONLY_ROLLING.fullmatch(text):
         raise VibdocError(f"{text!r} names no bearing. Give a designation, such as 6312.")
-    return re.sub(r"^(\d\d?)[\s,.'’](\d{3})$", r"\1\2", re.sub(r"(?i)^2 ?[x×] ?(?=\w*\d{3})", "", text))
+    return re.sub(
+        r"^(\d\d?)[\s,.'’](\d{3})$", r"\1\2", re.sub(r"(?i)^2 ?[x×] ?(?=\w*\d{3})| ?\(?[x×] ?2\)?$", "", text)
+    )
 
 
 def two_bearings(text: str) -> tuple[str, str]:

@@ -137,7 +137,9 @@ class Connection:
 
     def _on_connect(self, client: Client, _: Any, flags: Any, reason: ReasonCode, properties: Any) -> None:
         if reason.is_failure:
-            remedy = f"Give the user as in mqtts://USER@HOST, and the password in --password-file or {PASSWORD_VARIABLE}."
+            remedy = (
+                f"Give the user as in mqtts://USER@HOST, and the password in --password-file or {PASSWORD_VARIABLE}."
+            )
             self._refused(f"{self._broker} refuses the connection: {str(reason).lower()}. {remedy}")
         elif self._keep:
             if self._answered.is_set() and not flags.session_present:

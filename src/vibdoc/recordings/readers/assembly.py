@@ -9,7 +9,7 @@ import numpy as np
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.forms import without_envelope
-from vibdoc.core.units import canonical_unit
+from vibdoc.core.units import canonical_unit, is_unit_of_temperature
 from vibdoc.core.wording import quoted
 from vibdoc.machine.places import direction_named, place_named
 from vibdoc.recordings.readers import envelopes, selection, speed
@@ -22,6 +22,7 @@ from vibdoc.recordings.readers.sampling import by_rate
 from vibdoc.recordings.readers.statements import Stated
 from vibdoc.recordings.recording import Channel, Recording
 from vibdoc.recordings.settings import Settings
+from vibdoc.recordings.temperatures import in_celsius, names_temperature
 
 _MOST_NOTES = 12
 _COARSE_UNITS = ("g", "m/s2", "in/s", "m/s")
@@ -52,7 +53,7 @@ def assemble(contents: Contents, settings: Settings, declared: Mapping[str, Purp
     ]
     recording = replace(first, spectra=tuple(spectra), at_other_rates=tuple(further))
     overalls = overall_values(contents, settings, are_all=not signals)
-    recording = replace(recording, overalls=overalls, temperature_c=contents.temperature_c)
+    recording = replace(recording, overalls=overalls, temperature_c=_temperature_c(contents))
     recording = calibrated(recording, settings, {series.name: _scale_of(series) for series in signals})
 
     channels = [channel for part in recording.at_each_rate for channel in part.channels]
@@ -65,6 +66,16 @@ def assemble(contents: Contents, settings: Settings, declared: Mapping[str, Purp
     settled = ["--rpm"] * (rpm is not None) + ["--unit"] * bool(settings.unit)
     contents.notes += [doubt for doubt in doubts if not any(flag in doubt for flag in settled)]
     return _described(recording.changed(rpm=rpm), contents, signals)
+
+
+def _temperature_c(contents: Contents) -> float | None:
+    """As the file states it, or else the median of its one column of temperatures in degrees."""
+    columns = [each for each in contents.with_role(Role.TEMPERATURE) if names_temperature(each.own_name)]
+    if contents.temperature_c is None and len(columns) == 1:
+        column = columns[0]
+        if is_unit_of_temperature(column.unit) and len(values := spread(column.samples)):  # else it may be in counts
+            return in_celsius(float(np.median(values)), column.unit)
+    return contents.temperature_c
 
 
 def _apply_scale_factor(series: Series, contents: Contents) -> None:

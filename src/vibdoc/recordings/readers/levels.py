@@ -24,6 +24,7 @@ from vibdoc.recordings.readers.contents import Contents, Level
 from vibdoc.recordings.readers.statements import is_statement, text_named
 from vibdoc.recordings.recording import OverallValue
 from vibdoc.recordings.settings import Settings
+from vibdoc.recordings.temperatures import in_celsius, names_temperature
 
 # Names that say nothing of what they hold.
 WRAPPERS = re.compile(
@@ -44,10 +45,6 @@ _REWRITES = (
 )
 _NUMBER_AND_UNIT = re.compile(r"\s*(-?\d+[.,]?\d*(?:[eE][-+]?\d+)?|nan\b|inf\b)\s*(.{0,20})")
 _LONGEST_UNIT_WORDS = 3  # as in m_s_2
-_TEMPERATURE = re.compile(
-    r"(?!ambient|cpu|mcu|board)(\w+ )?temp(erature)?(?P<unit> (deg ?)?([cfk]|celsius|fahrenheit))?"
-)
-_DEGREES = re.compile(r"[° ]*(?:deg ?)?([cfk])(?:el|elsius|ahrenheit|elvin)?")
 
 
 @dataclass(frozen=True)
@@ -116,12 +113,8 @@ def _words(name: str) -> list[str]:
 def _celsius(number: _Number) -> float | None:
     """The machine's temperature, if this number is that. With no unit it is in °C."""
     key = next((key for key in reversed(number.path) if not WRAPPERS.fullmatch(key.lower())), "")
-    named = _TEMPERATURE.fullmatch(" ".join(_words(key)))
-    if not named or not math.isfinite(number.value):
-        return None
-    written = (number.own_unit, named["unit"] or "", *number.units_around)
-    scale = next((found[1] for unit in written if (found := _DEGREES.fullmatch(unit.lower()))), "c")
-    return {"c": number.value, "f": (number.value - 32) / 1.8, "k": number.value - 273.15}[scale]
+    is_temperature = names_temperature(key) and math.isfinite(number.value)
+    return in_celsius(number.value, number.own_unit, key, *number.units_around) if is_temperature else None
 
 
 def _without_unit(words: list[str]) -> tuple[list[str], str | None]:

@@ -46,6 +46,15 @@ def sheets_of(path: Path) -> dict[str, str]:
     return sheets
 
 
+def hidden_sheets(path: Path) -> list[str]:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    if _is_text(path) and not zipfile.is_zipfile(path):
+        return []
+    with CalamineWorkbook.from_path(path) as workbook:
+        return [each.name for each in workbook.sheets_metadata if each.visible != SheetVisibleEnum.Visible]
+
+
 def _is_text(path: Path) -> bool:
     """Many loggers write plain text and call it .xls, so that it opens in Excel."""
     with path.open("rb") as file:

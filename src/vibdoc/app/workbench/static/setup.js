@@ -6,12 +6,12 @@ const preview = document.querySelector("#preview");
 const getPreview = latestOnly();
 let rowsMade = form.querySelectorAll(".entry").length;
 
-function addRow(rows) {
+function addRow(rows, above) {
   const template = rows.querySelector("template");
   const row = template.content.firstElementChild.cloneNode(true);
   rowsMade += 1;
   for (const field of row.querySelectorAll("[name]")) field.name = field.name.replace("#", rowsMade);
-  template.before(row);
+  (above?.nextElementSibling ?? template).before(row);
   row.querySelector("input").focus();
 }
 
@@ -29,10 +29,10 @@ async function refresh() {
 
 form.addEventListener("click", ({ target }) => {
   const rows = target.closest("[data-rows]");
-  if (target.matches("[data-add]")) addRow(rows);
+  if (target.matches("[data-add]")) addRow(rows, target.closest(".entry"));
   if (!target.matches("[data-remove]")) return;
   target.closest(".entry").remove();
-  rows.querySelector("[data-add]").focus();
+  rows.querySelector(":scope > [data-add]").focus();
   refresh();
 });
 form.addEventListener("change", refresh);

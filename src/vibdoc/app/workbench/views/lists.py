@@ -60,6 +60,16 @@ def address_if_list(bench: Workbench, draft: Draft) -> str | None:
     return _set_aside(bench, draft) if len(files) == 1 and is_asset_list(files[0]) else None
 
 
+@router.post("/add/{key}/as-list")
+def take_as_list(bench: Bench, key: str) -> dict[str, str]:
+    """For a list that was taken for a recording."""
+    if not (draft := bench.drafts.find(key)):
+        raise NotThereError("This file has been added or discarded already.")
+    bench.plant.import_list(next(iter(draft.files.values())), dry_run=True)
+    draft.keep_form({})
+    return {"go": _set_aside(bench, draft)}
+
+
 @router.get("/assets")
 def list_page(bench: Bench) -> HTMLResponse:
     waiting = {_address(draft): draft.names[0] for draft in Drafts(_folder(bench)).all()}

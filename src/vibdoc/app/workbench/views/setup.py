@@ -1,6 +1,5 @@
 """Setting a machine up in a form, from a template or from how it stands."""
 
-import math
 from typing import Any
 
 from fastapi import APIRouter
@@ -17,6 +16,7 @@ from vibdoc.core.numbers import parse_number
 from vibdoc.machine.components import Machine, MachineKind, SensorKind
 from vibdoc.machine.files import as_toml
 from vibdoc.machine.places import DIRECTIONS
+from vibdoc.plant.lists.values import is_generic
 
 router = APIRouter()
 
@@ -31,12 +31,16 @@ def setup_page(bench: Bench, name: str = "", template: str = "") -> HTMLResponse
     else:
         choices = {key: (each, train_of(each.sketch)) for key, each in templates().items()}
         return page(bench, "templates.html", choices=choices, name=name)
+    assets = bench.plant.assets()
+    of_its_type = [each for each in assets if asset and each.type and each.type.casefold() == asset.type.casefold()]
     return page(
         bench,
         "setup.html",
+        others=[each for each in of_its_type if each.name != (asset and asset.name)],
+        is_one_model=asset and not is_generic(asset.type),
         asset=asset,
         values=values,
-        areas=sorted({each.area for each in bench.plant.assets() if each.area}),
+        areas=sorted({each.area for each in assets if each.area}),
         machine_kinds=[(kind, kind.capitalize()) for kind in MachineKind],
         sensor_kinds=[(kind, kind.capitalize()) for kind in SensorKind],
         directions=DIRECTIONS,
@@ -46,11 +50,8 @@ def setup_page(bench: Bench, name: str = "", template: str = "") -> HTMLResponse
 
 def _loose_gears(machine: Machine) -> list[str]:
     """The gears that no other passes its teeth with. One that is known alone needs no partner."""
-    rates = {gear.name: gear.teeth * gear.shaft.ratio for gear in machine.gears}
-    alone = [
-        name for name, rate in rates.items() if sum(math.isclose(rate, r, rel_tol=0.002) for r in rates.values()) < 2
-    ]
-    return alone if len(rates) > 1 else []
+    alone = [gear.name for gear in machine.gears if not any(map(gear.meshes_with, machine.gears))]
+    return alone if len(machine.gears) > 1 else []
 
 
 @router.post("/setup/preview")
@@ -72,7 +73,8 @@ def save(bench: Bench, fields: Fields, name: str = "") -> dict[str, Any]:
         interval_days = parse_number(fields["interval_days"]) if fields.get("interval_days") else None
 
     def work(_: Progress) -> str:
-        bench.plant.set_machine(wanted, as_toml(machine), area=fields.get("area", ""), interval_days=interval_days)
+        area, for_type = fields.get("area", ""), "for_type" in fields
+        bench.plant.set_machine(wanted, as_toml(machine), area=area, interval_days=interval_days, for_type=for_type)
         return machine_address(wanted)
 
     return bench.change("Saving the machine, and judging its readings again", work)

@@ -1,0 +1,52 @@
+"""Collectors' folders: where and when each file was taken, and what is said where that is in doubt."""
+
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+from vibdoc.core.errors import VibdocError
+
+H, OUTER = "healthy", "outer_race"
+
+
+def add_folder(route, files):
+    for name, kind in files.items():
+        (route.folder / name).parent.mkdir(exist_ok=True)
+        np.save(route.folder / name, route.samples(kind))
+    return route.plant.add(route.folder, route.settings)
+
+
+def history(route):
+    return [(each.point, each.time) for each in route.plant.readings("P-1")]
+
+
+def test_a_date_that_could_be_either_way_round_is_refused_until_another_name_settles_it(route):
+    (error,) = add_folder(route, {"P-1_MDE_11-02-2024.npy": H}).errors
+    assert "day or the month" in error[1]
+    assert not add_folder(route, {"P-1_MDE_10-25-2024.npy": OUTER}).errors
+    assert history(route) == [("MDE", datetime(2024, 10, 25)), ("MDE", datetime(2024, 11, 2))]
+    assert len(route.plant.assets()) == 1
+
+
+def test_a_folder_may_give_the_date_and_files_with_none_are_named(route):
+    route.plant.set_machine("P-1")
+    (note,) = add_folder(route, {"Route 2024-03-14/P1_MDE.npy": H, "P1_PDE.npy": H}).notes
+    assert "no date" in note and note.endswith(": P1_PDE.npy.")
+    assert history(route)[0] == ("MDE", datetime(2024, 3, 14)) and history(route)[1][0] == "PDE"
+
+
+def test_a_point_under_two_names_is_told_of_and_can_be_joined(cli, route):
+    rows = route.months(H, H, OUTER, point="Pos 3", direction="H")
+    route.add(rows[:2], "first.csv")
+    (route.folder / "copy.npy").write_bytes((route.folder / rows[1]["file"]).read_bytes())
+    later = [rows[1] | {"point": "PDE", "file": "copy.npy"}, rows[2] | {"point": "PDE"}]
+    assert "count twice" in route.add(later, "second.csv").notes[0]
+    (route.folder / rows[0]["file"]).unlink()
+    with pytest.raises(VibdocError, match="--merge"):
+        route.plant.rename_point("P-1", "pos 3", "PDE")
+    assert cli("plant", "rename", route.out, "P-1", "PDE", "--point", "pos 3", "--merge")[0] == 0
+    assert [point for point, _ in history(route)] == ["PDE horizontal"] * 3
+    assert route.plant.baseline(route.plant.readings("P-1")[-1]).readings == 2
+    route.plant.add(route.folder / "first.csv", route.settings)
+    assert [point for point, _ in history(route)] == ["PDE horizontal"] * 3 and route.asset().label == OUTER
