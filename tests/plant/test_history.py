@@ -190,8 +190,18 @@ def test_like_machines_are_compared_until_there_is_a_history(route):
     route.add([*rows, route.row(H, 1, point="MDE")])
     assert route.asset().state == State.WATCH and "4 like machines" in route.asset().findings[0].reason
     assert route.asset("M-0").state == State.OK
-    route.add([route.row(H, 2, point="MDE")], "february.csv")
+    (order,) = route.plant.work_orders()
+    dismissal = route.plant.record("P-1", "call", found=H, finding=order.number)
     assert route.asset().state == State.OK
+    route.plant.forget("P-1", event=dismissal.id)
+    for peer in ("M-2", "M-3"):
+        assert route.plant.work_orders()[0].number == order.number
+        route.plant.forget(peer)
+    assert route.asset().state == State.OK
+    route.plant.undo()
+    assert route.asset().state == State.WATCH
+    route.add([route.row(H, 2, point="MDE")], "february.csv")
+    assert route.asset().state == State.OK and not route.plant.findings(closed=True)
 
 
 def test_overall_values_are_trended_and_forecast(route):

@@ -8,6 +8,7 @@ import threading
 import zipfile
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -61,6 +62,34 @@ def test_a_replaced_reading_is_named_and_can_be_had_back_without_its_file(cli, r
     assert "gave way" in cli("plant", "undo", route.out, "--list")[1]
     route.plant.undo()
     assert route.asset().label == H
+
+
+@pytest.mark.parametrize(
+    ("at_a_terminal", "answer", "flags", "label"),
+    [(True, "n", (), OUTER), (True, "y", (), H), (True, None, ("--yes",), H), (False, None, (), H)],
+)
+def test_a_batch_says_first_what_it_will_replace(cli, route, monkeypatch, at_a_terminal, answer, flags, label):
+    route.add([route.row(OUTER, 1, point="MDE")])
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(isatty=lambda: at_a_terminal))
+    monkeypatch.setattr("builtins.input", lambda prompt: answer)
+    other = route.manifest([route.row(H, 1, point="MDE"), route.row(H, 1, asset="P-2")], "other.csv")
+    code, _, said = cli("batch", other, "--out", route.out, "--verdicts-only", *route.flags, *flags)
+    assert "will replace P-1's reading of 2024-01-05" in said and route.asset().label == label
+    assert (code, len(route.plant.assets())) == ((0, 2) if label == H else (2, 1))
+
+
+def test_the_hour_that_comes_twice_loses_no_reading_and_keeps_their_order(route):
+    route.plant.set_zone("Europe/Berlin")
+    times = ("01:30+02:00", "02:30+02:00", "02:30+01:00", "03:30+01:00")
+    for level, time in enumerate(times, start=1):
+        (file := route.folder / f"{level}.csv").write_text(
+            f"asset,point,time,velocity_mm_s\nP-1,MDE,2024-10-27T{time},0.{level}"
+        )
+        route.plant.add(file)
+    route.plant.record("P-1", "comment", "between", time=datetime(2024, 10, 27, 1, 15, tzinfo=UTC))
+    readings = route.plant.readings("P-1")
+    assert [each.levels["velocity"] for each in readings] == [0.1, 0.2, 0.3, 0.4]
+    assert readings[1].time < route.plant.events()[0].time < readings[2].time
 
 
 @pytest.mark.parametrize("part", [{}, {"point": "MDE"}, {"source": 2}])

@@ -37,9 +37,13 @@ def in_zone(zone: tzinfo) -> Iterator[None]:
         _ZONE.reset(token)
 
 
-def on_the_clock(moment: datetime) -> datetime:
-    """A moment as the clock in use shows it. One with no zone is this computer's."""
-    return moment.astimezone(_ZONE.get()).replace(tzinfo=None)
+def on_the_clock(moment: datetime, zone: tzinfo | None = None) -> datetime:
+    """A moment as a zone's clock shows it, or else the one in use. A moment with no zone is this computer's.
+
+    When summer time ends, the hour's second pass goes by in its last minute, so that its times stay apart and in order.
+    """
+    shown = moment.astimezone(zone or _ZONE.get()).replace(tzinfo=None)
+    return shown.replace(minute=59, second=shown.minute, microsecond=0, fold=0) if shown.fold else shown
 
 
 def parse_date(text: str, *, day_first: bool | None = None, today: datetime | None = None) -> datetime:

@@ -1,8 +1,9 @@
 """A plant's clock, which its readings and its events share."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo, available_timezones
 
+from vibdoc.core.dates import on_the_clock
 from vibdoc.core.errors import VibdocError
 from vibdoc.plant.store import Store
 
@@ -13,7 +14,7 @@ def zone_of(store: Store) -> ZoneInfo:
 
 
 def now_in(store: Store) -> datetime:
-    return datetime.now(zone_of(store)).replace(tzinfo=None, microsecond=0)
+    return on_the_clock(datetime.now(UTC), zone_of(store)).replace(microsecond=0)
 
 
 def set_zone(store: Store, typed: str) -> None:

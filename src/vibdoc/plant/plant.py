@@ -12,6 +12,7 @@ from sqlite3 import Row as Stored
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
+from vibdoc.core.dates import on_the_clock
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.labels import Condition, Label, Severity
 from vibdoc.core.storage import file_checksum, replacing
@@ -283,8 +284,13 @@ class Plant:
         rows: "str | Path | Sequence[Row]",
         settings: Settings | None = None,
         progress: Callable[[int, int], None] = lambda done, total: None,
+        *,
+        before_replacing: Callable[[str], None] = lambda what: None,
     ) -> Added:
-        """Add a manifest, a folder or rows, in this process. `settings` fill in what a row leaves empty."""
+        """Add a manifest, a folder or rows, in this process. `settings` fill in what a row leaves empty.
+
+        `before_replacing` is told which readings the rows would replace. If it raises, nothing is added.
+        """
         from vibdoc.plant.batch.executors import Here
         from vibdoc.plant.batch.listing import Listing, listing_of
         from vibdoc.plant.batch.run import add_rows, writing
@@ -293,7 +299,12 @@ class Plant:
         total = len(listing.rows)
         with writing(self.folder) as store:
             added = add_rows(
-                store, listing, settings or Settings(), Here(), progress=lambda _, done: progress(done, total)
+                store,
+                listing,
+                settings or Settings(),
+                Here(),
+                progress=lambda _, done: progress(done, total),
+                before_replacing=before_replacing,
             )
         progress(total, total)
         return added
@@ -325,7 +336,7 @@ class Plant:
         label, grade = label_found(found) if found else None, severity_named(severity) if severity else None
         is_call = kind != EventKind.REPAIR and (found or severity or due)
         now, by = self.now(), by or (_user() if is_call else "")
-        time, due = (t.astimezone(self.zone).replace(tzinfo=None) if t and t.tzinfo else t for t in (time, due))
+        time, due = (on_the_clock(t, self.zone) if t and t.tzinfo else t for t in (time, due))
         event = Event(
             0, asset, EventKind(kind), time or now, text, by, point, label, finding, grade, due, order.strip()
         )

@@ -308,6 +308,7 @@ class PointState:
     missing: bool  # the machine's latest round left it out
     velocity_mm_s: float | None
     acceleration_g: float | None
+    displacement_um: float | None = None
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from vibdoc.plant.findings.tracks import Track
 from vibdoc.plant.lookup import points_named
 from vibdoc.plant.past import BASELINE_READINGS, restart_time, restarts
 from vibdoc.plant.points import PointKey
-from vibdoc.plant.records import DAY, EventKind, Forecast, PlantFinding, PointState, Sign, Stage
+from vibdoc.plant.records import DAY, LEVEL_UNITS, EventKind, Forecast, PlantFinding, PointState, Sign, Stage
 from vibdoc.plant.rounds import ROUND_SPAN
 from vibdoc.plant.store import SPARED_REPORT, Store
 from vibdoc.plant.wording import failed_repair_sentence
@@ -167,7 +167,7 @@ def _state(point: _Point, standing: Findings, findings: Findings, *, missing: bo
         reason = "What its readings show has been dismissed, and has not grown well beyond that."
         label = Condition.NO_FAULT_SEEN if point.trace.get("form") == "overall" else Condition.HEALTHY
         signs = [Sign(label, Severity.NONE, point.name, reason, label.action(Urgency.NONE))]
-    levels = point.level("velocity"), point.level("acceleration")
+    levels = map(point.level, ("velocity", "acceleration", "displacement"))
     return PointState(point.name, tuple(signs), reading, point.last, missing, *levels)
 
 
@@ -275,13 +275,13 @@ def _latest_sources(store: Store, asset: int, last: datetime | None) -> tuple[li
 
 
 def _recent_levels(point: _Point) -> list[float]:
-    """The velocity, unless the acceleration has moved more."""
+    """The overall level that has moved most."""
     form = point.trace.get("form"), point.trace["rate_hz"]
     traces = [trace for trace in reversed(point.traces) if trace["usable"]]
     alike = [trace for trace in traces if (trace.get("form", form[0]), trace["rate_hz"]) == form]
     series = [
-        [trace["indicators"][name] for trace in own if trace["indicators"].get(name)]
-        for name, own in (("velocity", traces), ("acceleration", alike))
+        [level for trace in (traces if name == "velocity" else alike) if (level := trace["indicators"].get(name))]
+        for name in LEVEL_UNITS
     ]
     return max(series, key=lambda values: max(values) / min(values) if values else 0)
 

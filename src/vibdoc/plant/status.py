@@ -2,11 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from sqlite3 import Row as Stored
-from statistics import median
 from typing import Any
 
 from vibdoc.core.labels import Condition, Label, Severity, Urgency
@@ -18,45 +17,15 @@ from vibdoc.plant.store import Store
 
 LATE = 1.5  # times the usual interval between rounds
 FAR_AHEAD = 90 * DAY  # a lone reading this far in the future is misdated, and would outrank every real one
-FEWEST_PEERS = 3
-PEER_RISE = 3.0  # sound machines of one type differ by up to twice or so, through their foundations and duties
 USUAL_CRITICALITY = "B"  # where none is given
 _STATES = list(State)
 _WITH_NO_FAULT: dict[Label, State] = {Condition.STOPPED: State.STOPPED, Condition.NO_FAULT_SEEN: State.PARTIAL}
-_LEVELS = {"velocity_mm_s": "velocity", "acceleration_g": "acceleration"}
-
-
-class _Peers:
-    """The levels of like machines, for those that have no history of their own yet."""
-
-    def __init__(self, summaries: Iterable[dict[str, Any]]) -> None:
-        levels = defaultdict(list)
-        for summary in summaries:
-            for point in summary.get("points", ()):
-                for field in _LEVELS:
-                    if point[field] and (likeness := summary["likeness"].get(point["name"])):
-                        levels[likeness, field].append(point[field])
-        self._usual = {key: (median(own), len(own) - 1) for key, own in levels.items() if len(own) > FEWEST_PEERS}
-
-    def judged(self, point: PointState, likeness: str) -> PointState:
-        for field, name in _LEVELS.items():
-            usual, others = self._usual.get((likeness, field), (0, 0))
-            rise = getattr(point, field) / usual if usual and getattr(point, field) else 0
-            if rise >= PEER_RISE and not point.findings[0].is_flagged:
-                reason = f"Its {name} is {rise:.1f} times that of {others} like machines, and it has no history yet."
-                action = Condition.WATCH.action(Urgency.WEEKS)
-                found = Sign(Condition.WATCH, Severity.MINOR, point.name, reason, action)
-                return replace(point, findings=(replace(found, since=point.last_measured),))
-        return point
 
 
 def assets_in(store: Store, now: datetime, only: int | None = None) -> list[Asset]:
     query = "SELECT * FROM assets WHERE id = ?1 OR ?1 IS NULL"
     rows = {row: json.loads(row["summary"] or "{}") for row in store.execute(query, (only,))}
-    everyone: Iterable[dict[str, Any]] = rows.values()
-    if only is not None and not all(summary.get("has_history") for summary in everyone):
-        everyone = [json.loads(text) for (text,) in store.execute("SELECT summary FROM assets WHERE summary NOT NULL")]
-    peers, findings = _Peers(everyone), defaultdict[str, list[PlantFinding]](list)
+    findings = defaultdict[str, list[PlantFinding]](list)
     for finding in findings_in(store, now, only):
         findings[finding.asset] += [finding] * finding.is_open
     waiting = dict(
@@ -65,7 +34,8 @@ def assets_in(store: Store, now: datetime, only: int | None = None) -> list[Asse
     assets = []
     for row, summary in rows.items():
         unexamined = waiting.get(row["id"], int(bool(row["stale_from"])))
-        assets.append(_asset(store, row, summary, findings[row["name"]], _points(summary, peers), unexamined, now))
+        points = codec.typed(tuple[PointState, ...], summary.get("points", ()))
+        assets.append(_asset(store, row, summary, findings[row["name"]], points, unexamined, now))
     return sorted(assets, key=_urgency)
 
 
@@ -75,13 +45,6 @@ def _urgency(asset: Asset) -> tuple:
     worst = -finding.gravity, finding.urgency != Urgency.NOW
     criticality = asset.criticality or USUAL_CRITICALITY
     return _STATES.index(asset.state), worst, criticality, days, -finding.excess, asset.name.casefold()
-
-
-def _points(summary: dict[str, Any], peers: _Peers) -> list[PointState]:
-    points = codec.typed(tuple[PointState, ...], summary.get("points", ()))
-    return [
-        each if summary["has_history"] else peers.judged(each, summary["likeness"].get(each.name)) for each in points
-    ]
 
 
 def failure_finding(error: str) -> Sign:

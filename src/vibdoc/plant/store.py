@@ -20,6 +20,7 @@ OLDEST_SQLITE = (3, 35)  # for RETURNING
 BUSY_S = 60
 _CLOCK = "a time zone, and copies of the machine files"
 _FINDINGS = "findings and people's calls"
+_PEERS = "readings that stand out from like machines'"
 
 # Each runs once, in this order. One that has been released is never edited.
 MIGRATIONS = {
@@ -123,6 +124,7 @@ MIGRATIONS = {
         );
     """,
     "the finding that a field test was made for": "ALTER TABLE field_tests ADD COLUMN about TEXT NOT NULL DEFAULT '[]'",
+    _PEERS: "ALTER TABLE assets ADD COLUMN unlike TEXT NOT NULL DEFAULT '{}'",
 }
 
 _DAMAGED = "is damaged. Restore it from a backup, or move it away and add the manifests again"
@@ -204,6 +206,10 @@ class Store:
                 from vibdoc.plant.findings.release_0_3 import give_findings
 
                 give_findings(self)
+            if applied and _PEERS not in applied:
+                from vibdoc.plant.peers import compare_with_peers
+
+                compare_with_peers(self)
 
     def _applied(self) -> list[str]:
         if not self.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchone():

@@ -107,6 +107,31 @@ def test_a_round_with_its_manifest_and_machine_file_needs_no_typing(served, file
     assert not served.bench.drafts.all()
 
 
+def test_a_manifest_replaces_a_reading_only_once_that_is_ticked(served, tmp_path):
+    def dropped(mm_s):
+        (file := tmp_path / "meter.csv").write_text(f"asset,point,time,velocity_mm_s\nF-7,FDE,2026-01-01 09:00,{mm_s}")
+        return served.upload(file)
+
+    served.send(dropped(9))
+    draft = dropped(1)
+    assert "would replace F-7's reading" in served.send(draft)["error"]
+    assert served.plant.asset("F-7").points[0].velocity_mm_s == 9
+    served.send(draft, {"replace": "yes"})
+    assert served.plant.asset("F-7").points[0].velocity_mm_s == 1
+
+
+def test_the_list_gives_a_probes_level_and_trend(served, tmp_path):
+    for month, um in ((1, 10), (2, 14)):
+        turns = np.arange(20_480) / 5120 * 50
+        samples = um * np.cos(2 * np.pi * turns) + np.random.default_rng(month).normal(0, 0.1, len(turns))
+        np.save(tmp_path / f"{month}.npy", samples)
+    rows = [f"{month}.npy,K-1,DE,2026-0{month}-01,5120,3000,µm" for month in (1, 2)]
+    (tmp_path / "m.csv").write_text("\n".join(["file,asset,point,date,rate_hz,rpm,unit", *rows]), encoding="utf-8")
+    served.plant.add(tmp_path / "m.csv")
+    assert served.plant.asset("K-1").recent == pytest.approx((20, 28), rel=0.05)
+    assert re.search(r"2[89][.\d]* µm", served.client.get("/").text)
+
+
 def test_overall_values_are_added_and_trended(served, tmp_path):
     rows = [f"F-7,fan DE,2026-0{month}-01,{month}.5" for month in (1, 2, 3)]
     (file := tmp_path / "meter.csv").write_text("\n".join(["asset,point,time,velocity_mm_s", *rows]))

@@ -29,6 +29,7 @@ def _add_batch(commands: Any) -> None:
     add("--out", type=Path, required=True, metavar="DIR", help="the plant's folder; it is made if it is new")
     add("--verdicts-only", action="store_true", help="write no report for each round")
     add("--all-reports", action="store_true", help="write one also for rounds that are under three days apart")
+    add("--yes", action="store_true", help="do not ask before rows replace readings")
     add("--folders", default="", metavar="LEVELS", help="what a folder's subfolders name, such as asset/point")
     add("--workers", type=count, metavar="N", help="default: one for each core")
     add("--ray", metavar="ADDRESS", help="run on a Ray cluster")

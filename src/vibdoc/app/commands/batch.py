@@ -69,6 +69,13 @@ class _Batch:
         self.reporter = None if arguments.verdicts_only else RoundReporter(writer_of(arguments), arguments.all_reports)
         self.tell = teller(arguments.webhook)
         self.plant = Plant(arguments.out, create=True)
+        self.asks = not (arguments.yes or arguments.watch) and bool(sys.stdin and sys.stdin.isatty())
+
+    def _before_replacing(self, what: str) -> None:
+        with tqdm.external_write_mode():
+            print(f"These rows will replace {what}.", file=sys.stderr, flush=True)
+            if self.asks and input("Go on? [y/N] ").strip().lower() not in ("y", "yes"):
+                raise VibdocError("Nothing was added or replaced.")
 
     def add(self, listing: Listing, kept: Callable[[Added], Results] | None = None) -> Added:
         """`kept` gives the rows of results.jsonl, where they are more than these."""
@@ -83,7 +90,15 @@ class _Batch:
                     results.write_lines(store)
                 bar.update(done - bar.n)
 
-            added = add_rows(store, listing, self.settings, self.executor, reporter=self.reporter, progress=progress)
+            added = add_rows(
+                store,
+                listing,
+                self.settings,
+                self.executor,
+                reporter=self.reporter,
+                progress=progress,
+                before_replacing=self._before_replacing,
+            )
             bar.update(bar.total - bar.n)
             notes = (kept(added) if kept else Results(listing.rows, added.sources)).write(store)
             write_fleet_page(self.plant)  # before a command that waits can remove or rename a machine

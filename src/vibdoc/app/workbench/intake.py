@@ -221,7 +221,17 @@ class Intake:
             plant.set_machine(asset, as_toml(read_machine(self.machine_files[0])))
         shared = {"asset": self._form.get("asset", ""), "time": time.isoformat(" ") if time else ""}
         rows = [row for manifest in self.manifests for row in manifest.kept_rows(plant, shared)]
-        return plant.add(rows + [entry.kept_row(plant) for entry in entries], settings, progress)
+        return plant.add(
+            rows + [entry.kept_row(plant) for entry in entries],
+            settings,
+            progress,
+            before_replacing=self._before_replacing,
+        )
+
+    def _before_replacing(self, what: str) -> None:
+        """A file that no manifest lists has been checked beside its own fields."""
+        if self.manifests and "replace" not in self._form:
+            raise VibdocError(f"This would replace {what}. Correct the manifest, or tick “Replace”.")
 
 
 def _field_at_fault(error: VibdocError, own: Table, at: str) -> str:

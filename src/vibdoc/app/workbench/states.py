@@ -34,8 +34,8 @@ def asset_state(asset: Asset) -> str:
     return _OWN_CLASSES.get(asset.state) or finding_state(asset.findings[0])
 
 
-def _spot(name: str, point: PointState | Reading, reading_id: int, velocity_mm_s: float | None) -> Spot:
-    state, level = point_state(point), "" if velocity_mm_s is None else quantity(velocity_mm_s, "mm/s")
+def _spot(name: str, point: PointState | Reading, reading_id: int, mm_s: float | None, um: float | None) -> Spot:
+    state, level = point_state(point), quantity(mm_s, "mm/s") if mm_s else quantity(um, "µm") if um else ""
     rank = _ECHO_RANK if state == "echo" else point.findings[0].rank
     return Spot(name, state, rank, level, reading_address(reading_id))
 
@@ -43,7 +43,7 @@ def _spot(name: str, point: PointState | Reading, reading_id: int, velocity_mm_s
 def spots_of_asset(asset: Asset) -> list[Spot]:
     spots = []
     for point in asset.points:
-        spot = _spot(point.name, point, point.reading, point.velocity_mm_s)
+        spot = _spot(point.name, point, point.reading, point.velocity_mm_s, point.displacement_um)
         is_stale = (point.missing or asset.overdue) and not point.findings[0].is_flagged
         spots.append(replace(spot, state="overdue") if is_stale else spot)
     return spots
@@ -51,6 +51,6 @@ def spots_of_asset(asset: Asset) -> list[Spot]:
 
 def spots_of_round(readings: Iterable[Reading]) -> list[Spot]:
     return [
-        _spot(each.point, each, each.id, each.indicators.get("velocity") if each.calibrated else None)
+        _spot(each.point, each, each.id, each.levels.get("velocity"), each.levels.get("displacement"))
         for each in readings
     ]

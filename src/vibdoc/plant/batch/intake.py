@@ -1,7 +1,7 @@
 """Rows enter the store before any is examined, so that a killed run is known to be unfinished."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -62,11 +62,23 @@ def _times(entries: Sequence[Entry], found: Sequence[Stored | None], one_round: 
     return times
 
 
-class Intake:
-    """A row that is there already changes nothing, and a corrected one replaces its reading."""
+def _in_words(replaced: Sequence[tuple[Entry, Stored]]) -> str:
+    entry, stored = replaced[0]
+    name, more = (
+        Path(stored["file"]).name or "overall values",
+        f", and {len(replaced) - 1} more" if replaced[1:] else "",
+    )
+    return f"{entry.asset}'s reading of {stored['time'][:10]} ({name}){more}"
 
-    def __init__(self, store: Store, origin: str) -> None:
-        self.store, self.matcher = store, Matcher(store, origin)
+
+class Intake:
+    """A row that is there already changes nothing, and a corrected one replaces its reading.
+
+    `before_replacing` hears which readings that will be, while nothing has changed. It stops the run by raising.
+    """
+
+    def __init__(self, store: Store, origin: str, before_replacing: Callable[[str], None]) -> None:
+        self.store, self.matcher, self._before_replacing = store, Matcher(store, origin), before_replacing
         self.troubles: dict[int, str] = {}  # of rows that keep their earlier reading
         self.notes: list[str] = []
         self._kept: set[str] = set()  # the titles of settings that rows have kept
@@ -78,9 +90,12 @@ class Intake:
         # Matching reads files, so it is done before the store is locked.
         found = self.matcher.matches(entries)
         times = _times(entries, found, one_round)
+        entries = [self._with_kept_settings(*each) for each in zip(entries, found, strict=True)]
+        pairs = zip(entries, found, strict=True)
+        if replaced := [(entry, stored) for entry, stored in pairs if stored and self._replaces(stored, entry)]:
+            self._before_replacing(_in_words(replaced))
         with self.store.transaction():
-            entries = [self._with_kept_settings(*each) for each in zip(entries, found, strict=True)]
-            self._set_aside_replaced(entries, found)
+            self._set_aside(replaced)
             numbers = [self._put(*each) for each in zip(entries, found, times, strict=True)]
             self._drop_unlisted_failures(set(numbers))
             for asset, time in self._changed.items():
@@ -123,15 +138,11 @@ class Intake:
         place = {"slot": entry.slot} | ({"time": entry.stated.isoformat()} if entry.stated else {})
         return not (self._has_content(stored, entry) and _has(stored, self._said(entry) | place))
 
-    def _set_aside_replaced(self, entries: Sequence[Entry], found: Sequence[Stored | None]) -> None:
-        pairs = [(entry, stored) for entry, stored in zip(entries, found, strict=True) if stored]
-        if replaced := [(entry, stored) for entry, stored in pairs if self._replaces(stored, entry)]:
-            entry, stored = replaced[0]
-            more = f", and {len(replaced) - 1} more" if replaced[1:] else ""
-            name = Path(stored["file"]).name or "overall values"
-            what = f"{entry.asset}'s reading of {stored['time'][:10]} ({name}){more}"
+    def _set_aside(self, replaced: Sequence[tuple[Entry, Stored]]) -> None:
+        if replaced:
+            what = _in_words(replaced)
             set_aside(self.store, f"Replaced: {what}", [stored["id"] for _, stored in replaced])
-            self.notes.append(f"Rows replace what was there: {what}. `vibdoc plant undo` brings that back.")
+            self.notes.append(f"Replaced: {what}. `vibdoc plant undo` brings that back.")
         if self._kept:
             self.notes.append(f"Rows that were there keep their {listed(sorted(self._kept))}, as none was given.")
 

@@ -80,10 +80,11 @@ def add_rows(
     *,
     reporter: Reporter | None = None,
     progress: Callable[[Results, int], None] = lambda results, done: None,
+    before_replacing: Callable[[str], None] = lambda what: None,
 ) -> Added:
     entries = entries_of(listing.rows, checked(flags))
     origin = store.stored_path(listing.origin) if listing.origin else ""
-    intake = Intake(store, origin)
+    intake = Intake(store, origin, before_replacing)
     results = Results(listing.rows, intake.take(entries, one_round=listing.is_manifest))
     computed, listed = set[int](), set(results.sources)
 

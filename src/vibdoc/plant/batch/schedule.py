@@ -23,6 +23,7 @@ from vibdoc.plant.learning.voting import Voter, voter_for
 from vibdoc.plant.lookup import point_id
 from vibdoc.plant.naming import Machines
 from vibdoc.plant.past import Past, pasts_of
+from vibdoc.plant.peers import compare_with_peers
 from vibdoc.plant.records import DAY, Source
 from vibdoc.plant.rounds import IN_ROUND, mark_stale, round_named
 from vibdoc.plant.standing import summarise
@@ -129,6 +130,8 @@ class Schedule:
                 for source in self._moves:
                     move(self.store, source)
             self._pass(stale_assets(self.store), executor)
+        with self.store.transaction():
+            compare_with_peers(self.store)
 
     def _pass(self, assets: Iterable[int], executor: Executor) -> None:
         waiting = deque((asset, self._jobs(asset)) for asset in assets)

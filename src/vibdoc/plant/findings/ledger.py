@@ -1,13 +1,14 @@
 """The findings in the store: reading a machine's rounds and events for the rules, and keeping what they give."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import count, groupby
 from sqlite3 import Row as Stored
 
 from vibdoc.core.errors import VibdocError
+from vibdoc.core.labels import Condition, Severity
 from vibdoc.core.storage import content_checksum
 from vibdoc.plant import codec
 from vibdoc.plant.field_tests import results_of
@@ -17,7 +18,7 @@ from vibdoc.plant.findings.subjects import closeness, finer_levels
 from vibdoc.plant.findings.tracks import Track
 from vibdoc.plant.limits import Limit, limits_at, limits_of, with_limits
 from vibdoc.plant.points import PointKey
-from vibdoc.plant.records import LEVEL_UNITS, Event, PlantFinding, Subject
+from vibdoc.plant.records import LEVEL_UNITS, Event, PlantFinding, Sign, Subject
 from vibdoc.plant.store import Store
 
 _PREFIX = "WO-"
@@ -32,9 +33,12 @@ class Identity:
     until: datetime
 
 
-def _observation(row: Stored, limits: Sequence[Limit]) -> Observation:
+def _observation(row: Stored, limits: Sequence[Limit], unlike: Mapping[str, str]) -> Observation:
     trace, details = json.loads(row["trace"]), json.loads(row["details"])
     signs = [sign for each in details["findings"] if (sign := codec.sign_from(each)).is_flagged]
+    if not signs and (reason := unlike.get(str(row["id"]))):
+        watch, urgency = Condition.WATCH, Condition.WATCH.urgency(Severity.MINOR)
+        signs = [Sign(watch, Severity.MINOR, "", reason, watch.action(urgency), urgency=urgency)]
     key = PointKey.parsed(row["key"])
     own = limits_at(limits, key) if row["decided"] and trace["calibrated"] else {}
     levels = {name: level for name in (*LEVEL_UNITS, *own) if (level := trace["indicators"].get(name)) is not None}
@@ -64,8 +68,9 @@ def _rounds(store: Store, asset: int, start: str) -> Iterator[list[Observation]]
         (asset, start),
     )
     limits = limits_of(store, asset)
+    unlike = json.loads(store.execute("SELECT unlike FROM assets WHERE id = ?", (asset,)).fetchone()[0])
     for _, group in groupby(rows, key=lambda row: row["round"]):
-        yield [_observation(row, limits) for row in group]
+        yield [_observation(row, limits, unlike) for row in group]
 
 
 def events_of(store: Store, asset: int) -> list[Event]:

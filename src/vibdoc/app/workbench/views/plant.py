@@ -38,6 +38,10 @@ def top_velocity(asset: Asset) -> float | None:
     return max((point.velocity_mm_s for point in asset.points if point.velocity_mm_s is not None), default=None)
 
 
+def top_displacement(asset: Asset) -> float | None:
+    return max(filter(None, (point.displacement_um for point in asset.points)), default=None)
+
+
 def _as_people_sort(asset: Asset) -> list[str]:
     """P-9 comes before P-10."""
     return [part.zfill(12) if part.isdecimal() else part for part in re.split(r"(\d+)", asset.name.casefold())]
@@ -114,6 +118,7 @@ def plant_page(bench: Bench, query: Annotated[Query, Depends()], whole: bool = F
         areas=sorted({asset.area for asset in assets if asset.area}),
         unfinished=bench.plant.unfinished(),
         top_velocity=top_velocity,
+        top_displacement=top_displacement,
     )
 
 
