@@ -1,5 +1,8 @@
+import json
+import threading
 from datetime import datetime
 from functools import cache
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -66,3 +69,22 @@ def route(tmp_path):
 @pytest.fixture
 def other_route(tmp_path):
     return Route(tmp_path / "other")
+
+
+@pytest.fixture
+def hook():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            server.messages += [message] * (server.code == 200)
+            self.send_response(server.code)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.messages, server.code, server.url = [], 200, f"http://127.0.0.1:{server.server_port}/secret"
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.shutdown()
