@@ -31,8 +31,9 @@ def test_a_bearings_range_allows_for_a_jump_and_for_a_stall():
         (DAYS, [2, 2.1, 1.9, 2, 2, 4, 4.1, 3.9, 4.1]),
         (DAYS, [2, 2.1, 1.9, 2, 2, 2.1, 2, 1.9, 5]),
         (DAYS, LINE / 20),
+        (DAYS, [1.5, 1.5, 2.2, 3, 3.7, 4.5, 4.4, 4.6, 4.5]),
     ],
-    ids=["too few", "falling", "a step", "one jump", "too far off"],
+    ids=["too few", "falling", "a step", "one jump", "too far off", "flattened"],
 )
 def test_no_forecast_where_the_history_supports_none(days, values):
     assert crossing(days, np.array(values, float), 7.0) is None

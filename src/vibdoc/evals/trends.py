@@ -128,8 +128,8 @@ def _forecasts(count: int, seed: int, outcome: Outcome) -> None:
     outcome.thresholds["the 80% range holds the truth in 70 to 90%"] = COVERAGE[0] <= held / given <= COVERAGE[1]
 
 
-def _forecast_hits(readings: Sequence[Reading]) -> Iterator[bool]:
-    """Where a limit was never reached, a forecast counts only if its range ended before the readings did."""
+def forecast_hits(readings: Sequence[Reading]) -> Iterator[bool]:
+    """Whether each range held. Where a limit was never reached, it counts only if it ended before the readings did."""
     for reading in readings:
         if forecast := reading.forecast:
             later = [each for each in readings if each.point == reading.point and each.time > reading.time]
@@ -155,7 +155,7 @@ def _history_row(plant: Plant, name: str, labels: dict[int, str], outcome: Outco
         in_time = any(onset - LATE <= n <= onset + LATE for n in flagged)
         outcome.thresholds[f"{name}: flagged within two readings of the onset"] = in_time
         outcome.thresholds[f"{name}: no alarm while labelled healthy"] = all(truths[n] != "healthy" for n in alarms)
-    hits = list(_forecast_hits(plant.readings(name)))
+    hits = list(forecast_hits(plant.readings(name)))
     forecast = asset.forecast
     return {
         "asset": name,

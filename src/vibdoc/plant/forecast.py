@@ -14,9 +14,11 @@ FEWEST_RISING = 3  # readings after the onset: two fit any curve
 LEAST_RISE = 1.25  # over the window's low; ISO 20816-1 calls a quarter of a zone's limit a significant change
 HORIZON = 3.0  # a date further off than this many times the history's length is a guess
 ODDS = 20.0  # of growth, against a flat level and against a single step
+FLAT_ODDS = 3.0  # of a rise that has ended, against one that goes on
 # No machine follows a curve exactly. This much doubt about the time left is added, in log units: little for a velocity,
 # and much for a bearing's acceleration, which rises and falls as its spalls are rolled smooth.
 STEADY_DRIFT, ERRATIC_DRIFT = 0.2, 1.0
+STALL = 3.0  # times the history's length, for which an erratic level may stand still
 _SCATTER, _SCATTER_WEIGHT = 0.04, 2  # the least scatter to expect of readings, and how many readings that counts as
 # The normal distribution at the middles of nine equal shares.
 _DEVIATES = np.array([-1.593, -0.967, -0.589, -0.282, 0.0, 0.282, 0.589, 0.967, 1.593])
@@ -101,15 +103,25 @@ def crossing(days: np.ndarray, values: np.ndarray, limit: float, *, erratic: boo
     prior = np.outer([chance for _, chance in _CURVES], np.where(lengths == -days[0], len(lengths), 1))
     weight = prior / prior.sum() * np.exp(fits.evidence - fits.evidence.max()) * (fits.rise > 3 * fits.rise_error)
     steps = _fit((days >= days[1:, None]).astype(float), values)
-    if weight.sum() <= ODDS * np.exp(np.minimum(steps.evidence - fits.evidence.max(), 50)).mean():
+    stepped, levelled = (
+        np.exp(np.minimum(each.evidence - fits.evidence.max(), 50)).mean() for each in (steps, _levelled(days, values))
+    )
+    if weight.sum() <= max(ODDS * stepped, levelled / FLAT_ODDS):
         return None
     low, likely, high = _days_left(fits, lengths, weight, limit, ERRATIC_DRIFT if erratic else STEADY_DRIFT)
     if likely > HORIZON * -days[0]:
         return None
-    high = max(high, HORIZON * -days[0]) if erratic else high
+    high = max(high, STALL * -days[0]) if erratic else high
     slopes = [(np.interp(1.01, _PROGRESS, curve) - 1) / 0.01 for curve, _ in _CURVES]
     rate_per_day = np.average(fits.rise * np.outer(slopes, 1 / lengths), weights=weight)
     return Crossing(float(low), float(likely), float(high), float(rate_per_day))
+
+
+def _levelled(days: np.ndarray, values: np.ndarray) -> _Fits:
+    """Each rise that has ended: a line from one reading to another, where it stays for three readings or more."""
+    starts, ends = np.triu_indices(len(days) - FEWEST_RISING + 1, 1)
+    ramps = (days - days[starts, None]) / (days[ends] - days[starts])[:, None]
+    return _fit(np.clip(ramps, 0, 1), values)
 
 
 def _days_left(fits: _Fits, lengths: np.ndarray, weight: np.ndarray, limit: float, drift: float) -> np.ndarray:
