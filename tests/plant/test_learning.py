@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import zlib
@@ -9,18 +10,22 @@ import numpy as np
 import pytest
 from helpers import RATE, RPM
 
+from vibdoc.agent.verification.saved import verify_report
 from vibdoc.app.cli import main
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.labels import Severity
 from vibdoc.plant.codec import label_from
 from vibdoc.plant.findings.subjects import subject_of
-from vibdoc.plant.learning.change import Change, Changes, rises
+from vibdoc.plant.learning.change import Change, Changes
 from vibdoc.plant.learning.history import Known
 from vibdoc.plant.learning.keeping import lesson_for
+from vibdoc.plant.learning.measures import NAMES, levels_of, rises, weighed
 from vibdoc.plant.learning.proof import Ruling, proved
+from vibdoc.plant.learning.reasons import shap_values
 from vibdoc.plant.learning.visits import Visit
 from vibdoc.plant.records import Event, EventKind, Sign
 from vibdoc.plant.store import opened
+from vibdoc.recordings.profile import BANDS_HZ, VELOCITY_ORDERS, Profile, centres
 
 CAUSE = "worn coupling insert"
 # Faint lines at multiples of the shaft's speed, in g, which no detector takes for a fault.
@@ -173,6 +178,38 @@ def test_like_cases_need_no_learning(taught, capsys):
     assert "like P-1 on 2024-04-05: the fitter found “worn coupling insert”. Note: Rubber" in capsys.readouterr().out
 
 
+def test_a_report_explains_the_vote_and_lays_the_like_case_beside_it(taught):
+    taught.plant.learn()
+    manifest = taught.manifest([row(taught, "P-2", 4, ODD)], "new.csv")
+    main(["batch", str(manifest), "--out", str(taught.out), *map(str, taught.flags)])
+    page = taught.out / taught.plant.readings("P-2")[-1].source.report
+    content = json.loads(page.with_name("report.json").read_text())
+    by_kind = {each["kind"]: each["values"] for each in content["evidence"].values()}
+    lines_hz = [order * RPM / 60 for order in ODD]
+    for reason in by_kind["learnt"]["reasons"]:
+        number = float(re.search(r"\d+", reason["measure"])[0])
+        assert number in ODD or any(abs(np.log2(number / hz)) < 1 / 3 for hz in lines_hz)
+    said = " ".join(claim["text"] for claim in content["claims"])
+    assert "The likeness comes most from" in said and "Rubber crumbs in the guard" in said
+    assert "with the nearest case" in page.read_text(encoding="utf-8") and not verify_report(page.parent)
+
+
+def test_a_lesson_in_the_first_format_still_votes(taught):
+    taught.plant.learn()
+    with opened(taught.out) as store, store.transaction():
+        stored = json.loads(zlib.decompress(store.execute("SELECT content FROM lessons").fetchone()[0]))
+        weights = np.r_[np.ones(36), 2, 2, 2, np.ones(7), 2, 2, 2, 2]
+        for example in stored["examples"]:
+            logs = {point: np.array(own[:50]) for point, own in example["change"][0].items()}
+            first = {at: (weights * np.sign(own) * (abs(own) - 0.2).clip(0)).tolist() for at, own in logs.items()}
+            example["change"] = [first, False, 123]
+        stored["usual"] = [[*rest, values[:50]] for *rest, values in stored["usual"]]
+        store.execute("UPDATE lessons SET content = ?", (zlib.compress(json.dumps(stored).encode()),))
+        store.execute("UPDATE learnt SET proofs = replace(proofs, 'too few cases have', 'no second case has')")
+    assert taught.plant.learnt().proofs[0].scores[0].ruling == Ruling.UNTRIED
+    assert verdict(taught, "P-2", 4, ODD).label == CAUSE
+
+
 def test_the_commands_and_a_batch_whose_workers_judge_with_the_model(taught, capsys):
     main(["plant", "learn", str(taught.out)])
     assert "Model 1" in (said := capsys.readouterr().out) and "shipped judge right" in said and CAUSE in said
@@ -191,10 +228,15 @@ def test_the_commands_and_a_batch_whose_workers_judge_with_the_model(taught, cap
 DAY = datetime(2024, 1, 1)
 
 
-def change(pattern, asset, *, size=4.0, scatter=0.05):
-    """One of 50 measures has risen."""
-    vector = np.eye(50)[pattern] + scatter * np.random.default_rng(asset).standard_normal(50) / np.sqrt(50)
-    return Change({"DE": size * vector}, reference=asset)
+PLAIN = [place for place, name in enumerate(NAMES) if name.startswith("the noise")]  # which all weigh alike
+
+
+def change(pattern, asset, *, size=4.0, scatter=0.05, points=("DE",)):
+    """One measure has risen at the first point, beside a little of all the others."""
+    others = np.abs(np.random.default_rng(asset).standard_normal(len(PLAIN)))
+    vector, logs = np.eye(len(PLAIN))[pattern] + scatter * others / np.linalg.norm(others), np.zeros(len(NAMES))
+    logs[PLAIN] = size * vector + 0.1
+    return Change({point: logs * (point == points[0]) for point in points})
 
 
 def visit(asset, pattern, said="healthy", severity="minor", **keywords):
@@ -220,9 +262,9 @@ def voted(lesson, seen):
 def test_a_label_votes_only_where_it_wins():
     lesson, rulings = learnt(
         *(case(n, 0, "rub") for n in (1, 2)),
-        *(case(n, n, "belt") for n in (3, 4)),  # unlike each other
+        *(case(n, n, "belt") for n in (3, 4, 14)),  # unlike each other
         *(case(n, 5, "unbalance", "unbalance") for n in (5, 6)),
-        case(7, 7, "looseness", size=0.5),
+        case(7, 7, "looseness", size=0.2),
         case(8, 8, "cavitation"),
         Known(visit(9, 8), label_from("healthy")),
     )
@@ -241,9 +283,45 @@ def test_one_wrong_call_is_outvoted():
     assert voted(lesson, replace(visit(5, 0), asset=20)) == "rub"
 
 
+def test_a_name_reaches_as_far_as_its_own_cases_differ():
+    alike, varied = (learnt(*(case(n, 0, "rub", scatter=each) for n in (1, 2, 3)))[0] for each in (0.05, 1.2))
+    rough = visit(20, 0, scatter=0.9)
+    assert (voted(alike, rough), voted(varied, rough), voted(learnt(case(1, 0, "rub"))[0], rough)) == (
+        None,
+        "rub",
+        "rub",
+    )
+
+
+def test_one_case_is_of_use_beside_many_of_a_fault_that_looks_like_it():
+    lesson, _ = learnt(*(case(n, 0, "rub") for n in (1, 2, 3)), case(4, 0, "belt", scatter=0.6))
+    assert voted(lesson, replace(visit(4, 0, scatter=0.6), asset=20)) == "belt"
+
+
+def test_a_name_that_finds_only_the_wrong_part_of_a_missed_bearing_still_votes():
+    def rulings(*names):
+        cases = [case(3 * n + place, n, found) for n in (1, 2, 3) for place, found in enumerate(names)]
+        return set(learnt(*cases)[1].values())
+
+    assert rulings("ball", "outer_race") == {Ruling.NEARLY} and rulings("rub", "belt") == {Ruling.LOSES}
+
+
+def test_shap_values_add_up_and_find_the_planted_sensor_and_measure():
+    points = {"points": ("NDE", "DE")}
+    sound = [Known(visit(n, n, size=0.3, **points), label_from("healthy")) for n in range(10, 14)]
+    lesson, proof = proved("", [*(case(n, n % 2, ("rub", "belt")[n % 2], **points) for n in range(1, 7)), *sound], [])
+    vote = lesson.vote(seen := visit(20, 1, **points))
+    values = shap_values(lesson, vote.claim, seen.change)
+    assert values.sum() == pytest.approx(vote.claim.support, abs=1e-4)
+    assert np.unravel_index(values.argmax(), values.shape) == (0, PLAIN[1])
+    assert len(proof.reliability) == 5 and proof.reliability["rationality"] > 0.75
+    assert proof.reliability["category_discrimination"] < 1 and "(not above 1)" in proof.on_reliability  # one sensor
+    assert "too few" in proved("", [case(1, 0, "rub")], [])[1].on_reliability
+
+
 def test_a_named_fault_is_renamed_only_after_the_same_mistake_or_at_a_close_likeness():
     lesson, _ = learnt(case(1, 0, "rub", "looseness"))
-    rough = {"scatter": 0.9}
+    rough = {"scatter": 1.1}
     assert 0.6 < Changes([change(0, 1)]).likeness(change(0, 20, **rough))[0] < 0.85
     assert voted(lesson, visit(20, 0, "looseness", **rough)) == "rub"
     assert voted(lesson, visit(20, 0, "abnormal", **rough)) == "rub"
@@ -257,7 +335,7 @@ def test_only_what_was_dismissed_is_quieted():
     assert voted(lesson, visit(20, 0, "unbalance")) == "healthy"
     assert voted(lesson, replace(visit(20, 0, "unbalance"), dangerous=True)) is None
     assert voted(lesson, visit(20, 0, "unbalance", "moderate")) is None
-    assert voted(lesson, visit(20, 0, "unbalance", size=6)) is None
+    assert voted(lesson, visit(20, 0, "unbalance", size=7)) is None
     assert voted(lesson, visit(20, 0, "outer_race")) is None
 
 
@@ -274,21 +352,20 @@ def test_a_borrowed_baseline_renames_but_raises_no_alarm():
         assert voted(lesson, replace(seen, change=replace(seen.change, borrowed=True))) == expected
 
 
-def test_what_the_faults_of_one_baseline_share_tells_nothing():
-    def beside_a_quirk(pattern):
-        return Change({"DE": 4 * np.eye(50)[40] + 3 * np.eye(50)[pattern]}, reference=1)
+@pytest.mark.parametrize("rpm", [600, 1500, 3000])
+def test_a_line_is_no_noise_whatever_band_it_falls_in(rpm):
+    def levels(line):
+        velocity = np.where(abs(centres(VELOCITY_ORDERS) - 5) < 0.05, line, 0.01)
+        return levels_of(Profile(rpm, True, {}, velocity, np.zeros(768), np.ones(len(BANDS_HZ) - 1)))
 
-    cases = [case(n, n, found) for n, found in ((1, "rub"), (2, "belt"))]
-    lesson, _ = learnt(*(replace(c, visit=replace(c.visit, change=beside_a_quirk(c.event.id))) for c in cases))
-    lesson = replace(lesson, voting=frozenset(("rub", "belt")))
-    assert [voted(lesson, replace(visit(20, 0), change=beside_a_quirk(n))) for n in (1, 2, 3)] == ["rub", "belt", None]
+    assert [NAMES[place] for place in np.flatnonzero(weighed(rises(levels(1.0), levels(0.01))))] == ["5×"]
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_change_owes_nothing_to_the_unit_or_to_what_was_not_measured(seed):
     rng = np.random.default_rng(seed)
-    usual, now = rng.lognormal(0, 1, (2, 50))
-    now[rng.integers(50, size=5)] = np.nan
-    unit = np.r_[np.full(46, 1000.0), np.ones(4)]  # depths have none
+    usual, now = rng.lognormal(0, 1, (2, len(NAMES)))
+    now[rng.integers(len(NAMES), size=5)] = np.nan
+    unit = np.where(["imp" in name for name in NAMES], 1, 1000.0)  # the measures of impacts have none
     assert np.allclose(rises(now, usual), rises(unit * now, unit * usual))
     assert not rises(now, usual)[np.isnan(now)].any() and not rises(usual, usual).any()

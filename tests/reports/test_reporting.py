@@ -59,6 +59,8 @@ def test_the_networks_get_a_paragraph_and_a_page_of_their_own(saved_report):
     for name, score in saved_report.content["reliability"].items():
         assert f"{name.replace('_', ' ')} {Quantity(score)}" in paragraph and f" {Quantity(score)} " in own
     assert "No network counted towards this finding." in main
+    assert "Where the network looked" in own and "BPFI" in own
+    assert "Where the network looked" not in text_of(saved_report.path.with_name("finding-1.html"))
 
 
 def test_a_finding_has_one_action_one_confidence_and_its_runner_up(tmp_path):

@@ -388,12 +388,12 @@ class Plant:
 
         return unlearn(self.folder)
 
-    def like_cases(self, asset: str, count: int = 3) -> "list[LikeCase]":
-        """The confirmed or dismissed cases that are most like its latest round, the nearest first."""
+    def like_cases(self, asset: str, count: int = 3, *, start: datetime | None = None) -> "list[LikeCase]":
+        """The confirmed or dismissed cases most like its latest round, or the one at `start`, the nearest first."""
         from vibdoc.plant.learning.like import like_cases
 
         with self._reading() as store:
-            return like_cases(store, asset_id(store, asset), count)
+            return like_cases(store, asset_id(store, asset), count, start)
 
     def limits(self, asset: str) -> list[Limit]:
         """Your own, for it or its type, the most particular first."""

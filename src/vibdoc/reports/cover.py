@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
+from vibdoc.plant.learning.like import LikeCase
 from vibdoc.plant.records import Event, PlantFinding, Trend
 
 
@@ -26,6 +27,7 @@ class Cover:
     comment: str = ""
     by: str = ""
     inch: bool = False
+    like_cases: Sequence[LikeCase] = ()
 
 
 def day_of(time: date) -> str:

@@ -19,6 +19,7 @@ from vibdoc.reports.charts.framing import LOWEST_ORDER
 from vibdoc.reports.charts.levels import bands_chart
 from vibdoc.reports.charts.trends import trend_chart
 from vibdoc.reports.cover import Cover
+from vibdoc.reports.like_cases import Precedent, like_chart
 from vibdoc.reports.peak_list import PeakList
 from vibdoc.reports.standings import Standing, standings_of
 from vibdoc.reports.subject import Subject
@@ -89,6 +90,7 @@ def main_page(examination: Examination, subjects: Sequence[Subject], cover: Cove
     whole |= {f"networks-{each.number}": statements_on(("networks",), each.support) for each in subjects}
     whole |= {f"next-{each.number}": each.says("next_step") for each in subjects}
     whole["networks"] = _said(each.assessment for each in standings)
+    whole["like"] = _said(map(Precedent.of, cover.like_cases))
     checks = Checks.of(examination.coverage)
     whole["summary"] = _summary(leader)
     if leader.label.is_clear:  # one who reads no further must know what it leaves open
@@ -103,14 +105,20 @@ def main_page(examination: Examination, subjects: Sequence[Subject], cover: Cove
 
 
 def networks_pages(examination: Examination, subjects: Sequence[Subject]) -> list[Page]:
-    """The page of the networks' tests, or none where no network looked at the reading."""
+    """The networks' tests, and their SHAP for the findings in which they had no say. None where no network looked."""
     sections: Sections = {}
     tables: Tables = {}
+    charts: Charts = {}
+    for subject in subjects:
+        if subject.attribution and not subject.networks_counted:
+            name, shap = f"attribution-{subject.number}", figures.shap_by_view(subject.result, subject.attribution)
+            tables[name], sections[name] = subject.attribution.evidence, subject.attribution.evidence.statements()
+            charts |= _present({f"{name}-{view}": subject.chart(view, each) for view, each in shap.items()})
     for standing in standings_of(examination):
         name = standing.performance.name
         sections[f"model-{name}"] = standing.performance.statements()
         tables |= {f"model-{name}": standing.performance, f"reliability-{name}": standing.reliability}
-    return [Page(NETWORKS, subjects, sections, "", {}, tables)] if tables else []
+    return [Page(NETWORKS, subjects, sections, "", charts, tables)] if tables else []
 
 
 def _main_exhibits(examination: Examination, leader: Subject, cover: Cover) -> tuple[Charts, Tables]:
@@ -121,7 +129,9 @@ def _main_exhibits(examination: Examination, leader: Subject, cover: Cover) -> t
     peaks = _peak_list(leader, View.VELOCITY, charts) or _peak_list(leader, View.ENVELOPE, charts)
     tables: Tables = _present({"peaks": peaks, "points": points if by_point else None})
     proof = _take_proof(leader, charts) or figures.overall_velocities(points, verdict.evidence)
-    charts |= _present({"proof": proof, "run-up": figures.run_up(verdict.context)})
+    charts |= _present(
+        {"proof": proof, "run-up": figures.run_up(verdict.context), "like": like_chart(cover.like_cases)}
+    )
     if trend := figures.telling_trend(cover.trends, leader.fault):
         tables["history"], charts["trend"] = History.of(trend), trend_chart([trend], cover.events)
     return charts, tables
@@ -146,7 +156,7 @@ def _main_query(label: Label, standings: Sequence[Standing]) -> str:
 
 def sub_page(subject: Subject) -> Page:
     """All that one finding rests on. Its query is the finding with what SHAP found."""
-    result, attribution = subject.result, subject.attribution
+    result, attribution = subject.result, subject.attribution if subject.networks_counted else None
     shap = figures.shap_by_view(result, attribution)
     spectrum = View.ACCELERATION if subject.view == View.WAVEFORM else subject.view
     spectra = {str(view): subject.chart(view, shap.get(view)) for view in dict.fromkeys([spectrum, *shap])}

@@ -15,7 +15,7 @@ from vibdoc.reports.charts.chart import Chart
 from vibdoc.reports.charts.framing import MEASURED_LINE
 from vibdoc.reports.charts.graph import SensorGraph, sensor_graph
 from vibdoc.reports.charts.signals import Display, Shap, known_lines
-from vibdoc.reports.decision import as_told
+from vibdoc.reports.decision import Decision, as_told
 from vibdoc.reports.states import state_of
 from vibdoc.reports.summaries import Grade
 
@@ -45,6 +45,12 @@ class Subject:
     @cached_property
     def support(self) -> list[Evidence]:
         return [as_told(each) for each in self.conclusion.support]
+
+    @property
+    def networks_counted(self) -> bool:
+        """Whether a network had a say in it, as a machine's own always has."""
+        is_own = self.attribution is not None and not self.attribution.opinion.model.for_any_machine
+        return is_own or any(isinstance(each, Decision) and each.networks_counted for each in self.support)
 
     @property
     def page_name(self) -> str:

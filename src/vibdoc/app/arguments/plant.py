@@ -154,4 +154,5 @@ def add_suites(suites: Any) -> None:
     add = learning.add_argument
     add("manifests", nargs="*", type=Path, metavar="MANIFEST", help="labelled real machines, in place of simulated")
     add("--fleets", type=count, default=4, metavar="N", help="simulated fleets of like pumps")
+    add("--networks", action="store_true", help="also fine-tune the shipped networks on each manifest (minutes)")
     add("--seed", type=int, default=0, metavar="N")

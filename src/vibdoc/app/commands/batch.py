@@ -5,7 +5,7 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -60,6 +60,7 @@ class RoundReporter:
         time = examined.time if first.time_stated else None
         machine = "" if examined.is_file else examined.asset
         cover = Cover(machine, time, trends=examined.trends, events=examined.events, fleet_link=f"../../{FLEET_PAGE}")
+        cover = replace(cover, like_cases=examined.like_cases)
         report_on(case, folder, self.writer, f"../../{render.CHART_SCRIPT}", cover=cover)
 
 

@@ -7,4 +7,5 @@ from vibdoc.evals.learning import evaluate_learning
 
 
 def learning(arguments: Namespace) -> int:
-    return finish(evaluate_learning(arguments.manifests, arguments.fleets, arguments.seed), arguments)
+    outcome = evaluate_learning(arguments.manifests, arguments.fleets, arguments.seed, with_networks=arguments.networks)
+    return finish(outcome, arguments)

@@ -28,5 +28,6 @@ def cover_of(plant: Plant, reading: Reading) -> Cover:
         trends,
         plant.events(asset.name),
         findings=plant.findings(asset.name, closed=True),
+        like_cases=plant.like_cases(asset.name, start=visit.time),
         is_earlier=(asset.last_measured or visit.time) > max(each.time for each in visit.readings),
     )

@@ -16,6 +16,8 @@ from vibdoc.diagnosis.diagnose import Examination
 from vibdoc.machine.places import place_named
 from vibdoc.plant.field_tests import Known
 from vibdoc.plant.judging import Judged, JudgedRound, judge
+from vibdoc.plant.learning.arriving import arriving
+from vibdoc.plant.learning.like import Casebook, LikeCase
 from vibdoc.plant.learning.voting import Voter
 from vibdoc.plant.naming import Machines
 from vibdoc.plant.past import Past
@@ -39,6 +41,7 @@ class ExaminedRound:
     trends: list[Trend]
     events: Sequence[Event]
     is_file: bool
+    like_cases: Sequence[LikeCase]
 
 
 class Reporter(Protocol):
@@ -73,6 +76,7 @@ class Job:
     reporter: Reporter | None = None
     report: str = ""  # its main page, below `plant`
     events: Sequence[Event] = ()  # up to this round, for the report
+    casebook: Casebook = field(default_factory=Casebook)  # of such machines, for the report
     is_frequent: bool = False  # it follows the round before so closely that only news gets a report
     voter: Voter | None = None  # what the plant has learnt of such machines
 
@@ -176,8 +180,8 @@ def _examined(job: Job, parts: Parts) -> Outcomes:
         return {number: replace(outcome, needs_no_report=True) for number, outcome in outcomes.items()}
     try:
         if job.reporter:
-            history = _trends(job, judged), job.events
-            examined = ExaminedRound(sources[0].asset, job.start, sources, judged.examination, *history, job.is_file)
+            history = _trends(job, judged), job.events, job.is_file, _like_cases(job, judged)
+            examined = ExaminedRound(sources[0].asset, job.start, sources, judged.examination, *history)
             job.reporter.write(examined, (job.plant / job.report).parent)
     except Exception as error:
         trouble = f"{sources[0].asset} has its verdict, but no report. {_message(error, sources[0])}"
@@ -204,6 +208,14 @@ def _line(source: Source, judged: JudgedRound) -> dict[str, object]:
 def _outcome(source: Source, judged: JudgedRound) -> Outcome:
     line = _line(source, judged)
     return Outcome(source.checksum, judged.readings[source.id], zlib.compress(json.dumps(line).encode(), 3))
+
+
+def _like_cases(job: Job, judged: JudgedRound) -> list[LikeCase]:
+    if not job.casebook.cases:
+        return []
+    readings = [reading for own in judged.readings.values() for reading in own]
+    visit, heard = arriving(job.asset, readings, job.pasts, job.casebook.usual_without(job.asset))
+    return job.casebook.like(visit, list(heard.values()))
 
 
 def _trends(job: Job, judged: JudgedRound) -> list[Trend]:

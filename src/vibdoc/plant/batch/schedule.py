@@ -6,7 +6,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from sqlite3 import Row as Stored
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from vibdoc.plant.clock import zone_of
 from vibdoc.plant.directions import Directions
 from vibdoc.plant.field_tests import FieldTests, Known
 from vibdoc.plant.judging import Judged
+from vibdoc.plant.learning.like import Casebook, casebook_of, type_of
 from vibdoc.plant.learning.voting import Voter, voter_for
 from vibdoc.plant.lookup import point_id
 from vibdoc.plant.naming import Machines
@@ -109,6 +110,7 @@ class Schedule:
         self.troubles: dict[int, str] = {}  # of rows that have a verdict all the same
         self._moves: list[Source] = []
         self._zone = zone_of(store)
+        self._casebook = cache(partial(casebook_of, store))
 
     @cached_property
     def _machines(self) -> Machines:
@@ -199,6 +201,7 @@ class Schedule:
             reporter=reporter,
             report=_report_page(rows) if reporter else "",
             events=[codec.event_from(row, sources[0].asset) for row in earlier] if reporter else [],
+            casebook=self._casebook(type_of(self.store, asset)) if reporter else Casebook(),
             is_frequent=bool(lately and reporter and not reporter.every_round),
         )
 

@@ -15,28 +15,17 @@ from vibdoc.plant.findings.rules import position
 from vibdoc.plant.findings.subjects import closeness
 from vibdoc.plant.learning.change import Changes
 from vibdoc.plant.learning.lesson import LEAST_LIKENESS
-from vibdoc.plant.learning.visits import Levels, Visit, alike, change_of, is_comparable, is_dangerous, name_of
+from vibdoc.plant.learning.visits import Heard, Levels, Visit, alike, change_of, is_comparable, is_dangerous, name_of
 from vibdoc.plant.past import BASELINE_READINGS, Trace
-from vibdoc.plant.records import Event, EventKind, Sign
+from vibdoc.plant.records import Event, EventKind
 from vibdoc.plant.rounds import IN_ROUND, round_named
 from vibdoc.plant.store import Store
 
 LATEST_ROUNDS, AROUND_A_CALL = 60, 12  # only these are read, so that an hourly sensor costs what a route does
 _READINGS = (
-    "SELECT r.id, r.trace, r.details, r.profile, p.key FROM sources s JOIN readings r ON r.source = s.id"
+    "SELECT r.id, r.trace, r.details, r.profile, p.key, p.name FROM sources s JOIN readings r ON r.source = s.id"
     " JOIN points p ON p.id = r.point WHERE r.profile NOT NULL AND {} ORDER BY r.time, r.id"
 )
-
-
-@dataclass(frozen=True)
-class Heard:
-    """One stored reading, with the shipped judge's own signs."""
-
-    id: int
-    trace: Trace
-    levels: Levels
-    signs: tuple[Sign, ...]
-    dangerous: bool
 
 
 @dataclass(frozen=True)
@@ -96,7 +85,8 @@ class History:
             signs = tuple(map(codec.sign_from, details.get("unaided") or details["findings"]))
             if is_comparable(trace):
                 levels = Levels.of(row["key"], trace, row["profile"])
-                yield Heard(row["id"], trace, levels, signs, is_dangerous(trace, details["limits"], signs))
+                dangerous = is_dangerous(trace, details["limits"], signs)
+                yield Heard(row["id"], row["name"], trace, row["profile"], levels, signs, dangerous)
 
     def heard(self, start: datetime) -> list[Heard]:
         if start not in self._heard:

@@ -10,10 +10,15 @@ import numpy as np
 from vibdoc.plant import codec
 from vibdoc.plant.learning.change import Change
 from vibdoc.plant.learning.lesson import Example, Lesson
+from vibdoc.plant.learning.measures import NAMES
 from vibdoc.plant.learning.proof import Proof
 from vibdoc.plant.learning.visits import Levels
 from vibdoc.plant.past import Conditions
 from vibdoc.plant.store import Store
+
+# How the first lessons had weighed the rises that they stored.
+_FIRST_BANDS, _FIRST_SCATTER = 36, 0.2
+_FIRST_WEIGHTS = [*[1] * _FIRST_BANDS, 2, 2, 2, *[1] * 7, 2, 2, 2, 2]
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ def packed(lesson: Lesson) -> bytes:
 
 
 def _plain(change: Change) -> list:
-    return [{point: own.round(3).tolist() for point, own in change.points.items()}, change.borrowed, change.reference]
+    return [{point: own.round(3).tolist() for point, own in change.points.items()}, change.borrowed]
 
 
 def lesson_for(store: Store, asset: int) -> Lesson | None:
@@ -56,13 +61,26 @@ def lesson_for(store: Store, asset: int) -> Lesson | None:
     stored, names = json.loads(zlib.decompress(row["content"])), dict(store.execute("SELECT id, name FROM assets"))
     events = {0, *(number for (number,) in store.execute("SELECT id FROM events WHERE found NOT NULL"))}
     examples = [_example(each) for each in stored["examples"] if each["event"] in events and each["asset"] in names]
-    usual = [(number, Levels(at, Conditions(*how), np.array(values))) for number, at, how, values in stored["usual"]]
+    usual = [(number, Levels(at, Conditions(*how), _whole(own, np.nan))) for number, at, how, own in stored["usual"]]
     own = {each.asset: names[each.asset] for each in examples}
     return Lesson(examples, usual, frozenset(stored["voting"]), row["model"], own)
 
 
+def _whole(values: list[float], missing: float) -> np.ndarray:
+    """The first lessons had the bands, the lines and the combs alone. The bands stand in for the noise."""
+    whole = values if len(values) == len(NAMES) else values + values[:_FIRST_BANDS]
+    return np.pad(np.array(whole, float), (0, len(NAMES) - len(whole)), constant_values=missing)
+
+
+def _rises(stored: list[float]) -> np.ndarray:
+    if len(stored) == len(NAMES):
+        return np.array(stored)
+    logs = np.divide(stored, _FIRST_WEIGHTS)
+    return _whole((logs + _FIRST_SCATTER * np.sign(logs)).tolist(), 0)
+
+
 def _example(stored: dict) -> Example:
-    points, *rest = stored["change"]
-    change = Change({point: np.array(own) for point, own in points.items()}, *rest)
+    points, borrowed, *_ = stored["change"]
+    change = Change({point: _rises(own) for point, own in points.items()}, borrowed)
     times: dict = {name: datetime.fromisoformat(stored[name]) for name in ("time", "known")}
     return replace(Example(**stored | times), change=change, label=codec.label_from(stored["label"]))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,10 @@ from vibdoc.plant.learning.visits import Levels, Visit, name_of
 from vibdoc.plant.records import Sign
 
 LEAST_LIKENESS = 0.6  # below it, a round is unlike all that was seen
-CLOSE_LIKENESS = 0.85  # no more is ever asked
-MOST_SHARED = 0.7  # two faults that are more alike than this are rather one, called by two names
-REACH = 3  # times the usual distance between a fault's cases
-QUIETING_LIKENESS, QUIETING_GROWTH = 0.75, 1.25  # a miss costs more than a needless look
-SHARPNESS = 0.05  # a case that is this much nearer counts e times as much
+CLOSE_LIKENESS = 0.85
+REACH = 1.75  # times the distance at which a fault's own cases usually lie from its others
+MOST_ASKED = 0.93  # of a round, however alike a fault's cases are
+QUIETING_LIKENESS, QUIETING_GROWTH = 0.8, 1.5  # a miss costs more than a needless look
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,14 @@ class Example:
     mistaken: Mapping[str, int] = field(default_factory=dict)
 
 
+class Claim(NamedTuple):
+    """A label's two nearest cases, by their places among the examples, and the `support` that they give a round."""
+
+    label: Label
+    places: list[int]
+    support: float
+
+
 @dataclass(frozen=True)
 class Vote:
     """`label` takes the place of the signs in `replaces`, or is added if there are none. `healthy` quiets them."""
@@ -49,6 +57,7 @@ class Vote:
     likeness: float
     nearest: Example
     replaces: tuple[Sign, ...]
+    claim: Claim
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +74,19 @@ class Lesson:
     names: Mapping[int, str] = field(default_factory=dict)
 
     @cached_property
-    def _changes(self) -> Changes:
+    def changes(self) -> Changes:
         return Changes([each.change for each in self.examples])
 
     @cached_property
-    def _between(self) -> np.ndarray:
-        return np.array([self._changes.likeness(each.change) for each in self.examples])
+    def _is_case(self) -> np.ndarray:
+        return np.array([each.event != 0 for each in self.examples])
+
+    @cached_property
+    def _from_cases(self) -> dict[int, np.ndarray]:
+        """The likeness of each case's largest round to every example, by its place."""
+        by_size = sorted(enumerate(self.examples), key=lambda each: each[1].change.size)
+        largest = {example.event: place for place, example in by_size if example.event}
+        return {place: self.changes.likeness(self.examples[place].change) for place in largest.values()}
 
     def faulty_rounds(self, asset: int) -> set[datetime]:
         """They are no part of the sound state, though the shipped judge may have taken them into a baseline."""
@@ -79,45 +95,64 @@ class Lesson:
     def usual_without(self, asset: int) -> list[Levels]:
         return [levels for other, levels in self.usual if other != asset]
 
+    def places_for(self, visit: Visit, without: int | None = None) -> dict[Label, list[int]]:
+        """Those of the examples that may speak on a round, by label. The group `without` is left out."""
+        places = defaultdict(list)
+        for place, example in enumerate(self.examples):
+            if _may_speak(example, visit, without):
+                places[example.label].append(place)
+        return places
+
+    def claim(self, likeness: np.ndarray, own: Sequence[int]) -> Claim:
+        """The mean likeness of a label's two nearest cases. One that is lacking or unlike counts as the least.
+
+        So one case is of use, and two that agree outvote a wrong call.
+        """
+        nearest: dict[int, int] = {}
+        for place in sorted(own, key=lambda each: -likeness[each]):
+            nearest.setdefault(self.examples[place].event or -place, place)
+            if len(nearest) == 2:
+                break
+        first, *others = nearest.values()
+        places = [first, *(each for each in others if likeness[each] > LEAST_LIKENESS)]
+        second = likeness[places[1]] if len(places) > 1 else LEAST_LIKENESS
+        return Claim(self.examples[first].label, places, float(likeness[first] + second) / 2)
+
+    def least_support(self, own: Sequence[int]) -> float:
+        """A fault's name reaches as far as its cases on different machines differ, and somewhat farther."""
+        if not self.examples[own[0]].label.is_alarm:
+            return LEAST_LIKENESS
+        supports = []
+        for place in self._from_cases.keys() & own:
+            if others := [each for each in own if self.examples[each].asset != self.examples[place].asset]:
+                supports.append(self.claim(self._from_cases[place], others).support)
+        return float(np.clip(1 - REACH * (1 - np.median(supports or [0])), LEAST_LIKENESS, MOST_ASKED))
+
     def vote(self, visit: Visit, without: int | None = None) -> Vote | None:
-        """How it would change the shipped judge's verdict, if at all. The group `without` is left out."""
+        """How it would change the shipped judge's verdict, if at all. The group `without` is left out.
+
+        The label with the most support speaks, or else that of the one nearest case, if the round is within its reach.
+        """
         if not (visit.is_notable and self.examples):
             return None
-        allowed = [number for number, each in enumerate(self.examples) if _may_speak(each, visit, without)]
-        likeness = self._changes.likeness(visit.change)
-        telling = self._telling(likeness, visit.change, allowed)
-        if not (near := sorted((n for n in allowed if telling[n] >= LEAST_LIKENESS), key=lambda n: -telling[n])):
+        likeness = self.changes.likeness(visit.change)
+        if likeness[self._is_case].max(initial=0) < LEAST_LIKENESS or not (places := self.places_for(visit, without)):
             return None
-        label = _favourite([(self.examples[number], telling[number]) for number in near])
-        own = [number for number in allowed if self.examples[number].label == label]
-        best = next((n for n in near if n in own and (label.is_alarm or self.examples[n].mistaken)), None)
-        if best is None or label not in self.voting or likeness[best] < self._least_likeness(own):
+        claims = [self.claim(likeness, own) for own in places.values()]
+        rivals = max(claims, key=lambda each: each.support), max(claims, key=lambda each: likeness[each.places[0]])
+        claim = next((each for each in rivals if each.support >= self.least_support(places[each.label])), None)
+        if claim is None or claim.label not in self.voting:
             return None
-        if label.is_alarm:
-            replaces = _renamed(visit, label, [self.examples[number] for number in own], telling[best])
+        own = places[claim.label]
+        if claim.label.is_alarm:
+            replaces = _renamed(visit, [self.examples[each] for each in own], likeness[claim.places[0]])
         else:
-            replaces = _quieted(visit, self.examples[best])
-        return None if replaces is None else Vote(label, float(likeness[best]), self.examples[best], replaces)
-
-    def _telling(self, likeness: np.ndarray, change: Change, allowed: Sequence[int]) -> np.ndarray:
-        """Changes from one baseline share its quirks. So only the likeness beyond that of different faults tells."""
-        telling = likeness.copy()
-        same = [n for n in allowed if self.examples[n].event and self.examples[n].change.reference == change.reference]
-        for number in same:
-            if others := [n for n in same if self.examples[n].label != self.examples[number].label]:
-                shared = np.clip(np.median(self._between[number, others]), 0, MOST_SHARED)
-                telling[number] = (likeness[number] - shared) / (1 - shared)
-        return telling
-
-    def _least_likeness(self, own: Sequence[int]) -> float:
-        """The more alike a fault's independent cases are, the more is asked of a new one."""
-        groups = np.array([self.examples[number].group for number in own])
-        if not self.examples[own[0]].label.is_alarm:
-            return QUIETING_LIKENESS
-        if len(set(groups)) < 3:
-            return LEAST_LIKENESS
-        nearest = np.where(groups[:, None] != groups, self._between[np.ix_(own, own)], -1).max(axis=1)
-        return float(np.clip(1 - REACH * (1 - np.median(nearest)), LEAST_LIKENESS, CLOSE_LIKENESS))
+            dismissed = [each for each in own if self.examples[each].mistaken and likeness[each] >= QUIETING_LIKENESS]
+            replaces = _quieted(visit, [self.examples[each] for each in dismissed])
+            claim = self.claim(likeness, dismissed or own)
+        if replaces is None:
+            return None
+        return Vote(claim.label, float(likeness[claim.places[0]]), self.examples[claim.places[0]], replaces, claim)
 
 
 def _may_speak(example: Example, visit: Visit, without: int | None) -> bool:
@@ -128,20 +163,9 @@ def _may_speak(example: Example, visit: Visit, without: int | None) -> bool:
     return example.asset != visit.asset or example.known < visit.time  # else it would be hindsight
 
 
-def _favourite(near: Sequence[tuple[Example, float]]) -> Label:
-    """Each case counts once, by its nearest round, and the sound history as one case. So one wrong call is outvoted."""
-    weights: dict[Label, float] = defaultdict(float)
-    counted = set()
-    for example, likeness in near:
-        if example.event not in counted:
-            counted.add(example.event)
-            weights[example.label] += np.exp(likeness / SHARPNESS)
-    return max(weights, key=weights.__getitem__)
-
-
-def _renamed(visit: Visit, label: Label, cases: Sequence[Example], likeness: float) -> tuple[Sign, ...] | None:
+def _renamed(visit: Visit, cases: Sequence[Example], likeness: float) -> tuple[Sign, ...] | None:
     """A fault that the judge has named is renamed only if it has made that mistake before, or the likeness is close."""
-    leading = visit.leading.label
+    label, leading = cases[0].label, visit.leading.label
     if label in visit.alarms:
         return None
     if not leading.is_alarm:  # machines differ too much to raise an alarm on another's baseline
@@ -154,10 +178,15 @@ def _renamed(visit: Visit, label: Label, cases: Sequence[Example], likeness: flo
     return None
 
 
-def _quieted(visit: Visit, dismissed: Example) -> tuple[Sign, ...] | None:
-    """Only what was dismissed, and no graver or larger than it was then."""
-    if visit.dangerous or visit.change.size > QUIETING_GROWTH * dismissed.change.size:
+def _quieted(visit: Visit, dismissed: Sequence[Example]) -> tuple[Sign, ...] | None:
+    """Only what was dismissed, and no graver or much larger than it was then."""
+    if visit.dangerous:
         return None
-    names, gravity = {*dismissed.mistaken, Condition.WATCH, Condition.ABNORMAL}, max(dismissed.mistaken.values())
-    quiet = (sign for sign in visit.signs if sign.is_flagged and name_of(sign) in names and sign.gravity <= gravity)
-    return tuple(quiet) or None
+    outgrown = visit.change.size / QUIETING_GROWTH
+    excused = [each.mistaken for each in dismissed if each.change.size >= outgrown]
+
+    def is_excused(sign: Sign, mistaken: Mapping[str, int]) -> bool:
+        is_unnamed = name_of(sign) in (Condition.WATCH, Condition.ABNORMAL)
+        return (is_unnamed or name_of(sign) in mistaken) and sign.gravity <= max(mistaken.values())
+
+    return tuple(sign for sign in visit.signs if sign.is_flagged and any(is_excused(sign, m) for m in excused)) or None

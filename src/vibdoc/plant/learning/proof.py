@@ -1,15 +1,19 @@
 """A lesson from a type's known rounds. Each label earns its vote on machines or rounds that were left out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from vibdoc.core.labels import Label
+from vibdoc.models.card import RELIABILITY_THRESHOLDS
+from vibdoc.plant.findings.subjects import is_bearing_damage
 from vibdoc.plant.learning.change import Changes
 from vibdoc.plant.learning.history import Known
 from vibdoc.plant.learning.lesson import LEAST_LIKENESS, Example, Lesson, Vote
+from vibdoc.plant.learning.reasons import reliability
 from vibdoc.plant.learning.visits import Levels
 
+FAIR_TRIAL = 3  # missed cases: with fewer, one that is left out has too few others to be named by
 SOUND_ROUNDS_PER_ALARM = 500  # the shipped judge is held to the same
 
 
@@ -17,15 +21,21 @@ class Ruling(StrEnum):
     """Whether a label has a vote, and why."""
 
     WINS = "votes: it wins"
-    UNTRIED = "votes: it harmed no other round, but no second case has tried it"
+    NEARLY = "votes: it finds damaged bearings that the shipped judge missed, if not always the part"
+    UNTRIED = "votes: it harmed no other round, but too few cases have tried it"
     NEEDLESS = "no vote: the shipped judge has them right"
     FAINT = "no vote: its rounds do not differ from a baseline"
     HARMS = "no vote: it would raise a false alarm or hide a fault"
     LOSES = "no vote: it does not win"
 
+    @classmethod
+    def _missing_(cls, value: object) -> "Ruling | None":
+        """A stored proof has the wording of its day."""
+        return next((each for each in cls if each[:20] == str(value)[:20]), None)
+
     @property
     def votes(self) -> bool:
-        return self in (Ruling.WINS, Ruling.UNTRIED)
+        return self in (Ruling.WINS, Ruling.NEARLY, Ruling.UNTRIED)
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,18 @@ class Proof:
     sound_rounds: int
     left_out: str
     scores: tuple[Score, ...]
+    reliability: dict[str, float] = field(default_factory=dict)  # of its explanations, where there were cases enough
+
+    @property
+    def on_reliability(self) -> str:
+        if not self.reliability:
+            return "There are too few like cases to measure how reliable its explanations are."
+        said = [
+            f"{name.replace('_', ' ')} {score:.2f}{'' if score > least else f' (not above {least:g})'}"
+            for name, least in RELIABILITY_THRESHOLDS.items()
+            if (score := self.reliability.get(name)) is not None
+        ]
+        return f"Its explanations of those cases score: {', '.join(said)}."
 
     @property
     def summary(self) -> str:
@@ -85,7 +107,10 @@ def proved(name: str, known: Sequence[Known], usual: Sequence[tuple[int, Levels]
     votes = [trial.vote(each.visit, without=example.group) for each, example in zip(known, examples, strict=True)]
     scores = tuple(_score(label, list(zip(known, examples, votes, strict=True))) for label in labels)
     machines, left_out = len({each.visit.asset for each in known}), "machines" if by_machine else "rounds"
-    proof = Proof(name, machines, len(known) - len(cases), left_out, scores)
+    pairs = list(zip(known, examples, strict=True))
+    called = [(each.visit, example) for each, example in pairs if each.called == each.visit.time]
+    sound = [each.visit.change for each in known if not each.event and each.visit.change.points]
+    proof = Proof(name, machines, len(known) - len(cases), left_out, scores, reliability(trial, called, sound))
     return replace(trial, voting=frozenset(str(each.label) for each in scores if each.ruling.votes)), proof
 
 
@@ -104,6 +129,10 @@ def _worth_keeping(known: Sequence[Known], examples: Sequence[Example]) -> list[
     return [each for each in notable if each.event or changes.likeness(each.change).max() >= LEAST_LIKENESS / 2]
 
 
+def _is_an_unseen_bearing(known: Known) -> bool:
+    return is_bearing_damage(known.label) and not any(map(is_bearing_damage, known.visit.alarms))
+
+
 def _score(label: Label, trials: Sequence[tuple[Known, Example, Vote | None]]) -> Score:
     own = [(known, example) for known, example, _ in trials if known.event and known.label == label]
     claimed = [known for known, _, vote in trials if vote and vote.label == label]
@@ -111,6 +140,7 @@ def _score(label: Label, trials: Sequence[tuple[Known, Example, Vote | None]]) -
     others = [each for each in claimed if each.label != label]
     harms = sum(not (each.event and label.is_alarm) for each in others)
     wrong, missed = len(others) - harms, [known for known, _ in own if known.is_missed]
+    spoilt = sum(not each.is_missed for each in others)
     allowed = sum(not known.event for known, *_ in trials) // SOUND_ROUNDS_PER_ALARM if label.is_alarm else 0
     if not missed:
         ruling = Ruling.NEEDLESS
@@ -118,10 +148,12 @@ def _score(label: Label, trials: Sequence[tuple[Known, Example, Vote | None]]) -
         ruling = Ruling.FAINT
     elif harms > allowed:
         ruling = Ruling.HARMS
-    elif gained > wrong:
+    elif gained > spoilt:
         ruling = Ruling.WINS
+    elif is_bearing_damage(label) and sum(map(_is_an_unseen_bearing, others)) > spoilt:
+        ruling = Ruling.NEARLY
     else:
-        is_alone = len({example.group for known, example in own if known.visit.is_notable}) == 1
-        ruling = Ruling.UNTRIED if is_alone and not wrong else Ruling.LOSES
+        tries = len({example.group for known, example in own if known.is_missed and known.visit.is_notable})
+        ruling = Ruling.UNTRIED if tries < FAIR_TRIAL and not spoilt else Ruling.LOSES
     cases, shipped = len({example.event for _, example in own}), len(own) - len(missed)
     return Score(label, cases, len(own), shipped, shipped + gained, wrong, harms, ruling)

@@ -1,6 +1,5 @@
 """A round as learning sees it: its change from the sound state, and what the shipped judge made of it."""
 
-import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from vibdoc.core.labels import Condition, Label, Severity
-from vibdoc.plant.learning.change import Change, levels_of, rises
+from vibdoc.plant.learning.change import Change
+from vibdoc.plant.learning.measures import levels_of, rises
 from vibdoc.plant.past import BASELINE_READINGS, Conditions, Trace
 from vibdoc.plant.records import Sign
 from vibdoc.recordings.profile import Profile, median_of
 
-NOTABLE = 1.0  # the size of a change from which there is something to learn or to name: one line at twice its level
+NOTABLE = 0.4  # the size of a change from which there is something to learn or to name: one line at twice its level
 
 
 class Levels(NamedTuple):
@@ -28,6 +28,19 @@ class Levels(NamedTuple):
     @classmethod
     def of(cls, key: str, trace: Trace, profile: bytes) -> "Levels":
         return cls(f"{key}|{trace.form}", trace.conditions, levels_of(Profile.from_bytes(profile)))
+
+
+@dataclass(frozen=True)
+class Heard:
+    """One reading at the point `name`, with the shipped judge's own signs. Its `id` is 0 until it is stored."""
+
+    id: int
+    name: str
+    trace: Trace
+    profile: bytes
+    levels: Levels
+    signs: tuple[Sign, ...]
+    dangerous: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +91,5 @@ def change_of(readings: Sequence[Levels], baseline: Collection[Levels], of_its_t
     for borrowed, sound in ((False, baseline), (True, of_its_type)):
         usual = [(each, [other.values for other in alike(each, sound)]) for each in readings]
         if points := {each.point: rises(each.values, median_of(own)) for each, own in usual if own}:
-            first = min((each.point, own[0].tobytes()) for each, own in usual if own)[1]
-            return Change(points, borrowed, zlib.crc32(first))
+            return Change(points, borrowed)
     return Change({})

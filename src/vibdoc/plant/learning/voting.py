@@ -4,22 +4,46 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.labels import Condition, Label, Severity
 from vibdoc.core.quantities import Quantity, ratio
-from vibdoc.core.wording import percent, quoted
+from vibdoc.core.wording import listed, percent, quoted
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.judge import Weighing
 from vibdoc.diagnosis.sweep import SensorResult
+from vibdoc.explain.attribution import NodeShare
 from vibdoc.plant.findings.subjects import is_of_a_bearing
+from vibdoc.plant.learning.arriving import arriving
 from vibdoc.plant.learning.keeping import lesson_for
 from vibdoc.plant.learning.lesson import Lesson, Vote
-from vibdoc.plant.learning.visits import Levels, Visit, change_of, is_comparable, is_dangerous
-from vibdoc.plant.past import Past, Trace
+from vibdoc.plant.learning.measures import NAMES
+from vibdoc.plant.learning.reasons import shap_values
+from vibdoc.plant.learning.visits import Visit
+from vibdoc.plant.past import Past
 from vibdoc.plant.store import Store
 
 if TYPE_CHECKING:
     from vibdoc.plant.judging import Judged
+
+
+REASONS = 3
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A measure at a point, its `level` over the baseline's, and its `share` of all the SHAP values."""
+
+    point: str
+    measure: str
+    level: Quantity
+    share: Quantity
+
+    @property
+    def phrase(self) -> str:
+        share, level = percent(self.share.value), f"{self.level} its baseline"
+        return f"{quoted(self.measure)} at {quoted(self.point)} ({share}, at {level})"
 
 
 @dataclass(frozen=True)
@@ -33,6 +57,8 @@ class LearntVote(Evidence):
     day: str
     found: Label
     unaided: Label  # the shipped judge's own verdict
+    sensors: list[NodeShare]  # of the SHAP values, the largest first
+    reasons: list[Reason]
 
     @property
     def reason(self) -> str:
@@ -44,6 +70,12 @@ class LearntVote(Evidence):
 
     def sentences(self) -> Sentences:
         yield "reason", self.reason
+        if len(self.sensors) > 1:
+            top = self.sensors[0]
+            yield "why", f"By SHAP, the sensor {quoted(top.name)} gives {percent(top.share.value)} of that likeness."
+        if self.reasons:
+            yield "why", f"The likeness comes most from {listed([each.phrase for each in self.reasons])}."
+        yield "networks", "No network counted towards this finding."
 
 
 def is_voted(finding: Finding) -> bool:
@@ -61,37 +93,34 @@ class Voter:
         self, results: Sequence[SensorResult], readings: Sequence["Judged"], pasts: Mapping[str, Past]
     ) -> dict[int, list[Finding]]:
         """The new findings of each sensor whose verdict it changes, by its place among the results."""
-        levels = {
-            place: Levels.of(str(each.key), each.trace, each.profile)
-            for place, each in enumerate(readings)
-            if each.profile and is_comparable(each.trace)
-        }
-        if not levels or (vote := self.lesson.vote(visit := self._visit(readings, levels, pasts))) is None:
+        usual, faulty = self.lesson.usual_without(self.asset), self.lesson.faulty_rounds(self.asset)
+        visit, heard = arriving(self.asset, readings, pasts, usual, faulty)
+        if (vote := self.lesson.vote(visit)) is None:
             return {}
         nearest = vote.nearest
         case = self.lesson.names[nearest.asset], f"{nearest.time:%Y-%m-%d}", vote.label
-        evidence = LearntVote(Quantity(self.lesson.number), ratio(round(vote.likeness, 2)), *case, visit.leading.label)
+        model, likeness = Quantity(self.lesson.number), ratio(round(vote.likeness, 2))
+        names = {each.levels.point: each.name for each in heard.values()}
+        evidence = LearntVote(model, likeness, *case, visit.leading.label, *self._reasons(vote, visit, names))
         if not vote.replaces:
-            place = max(levels, key=lambda each: visit.change.sizes.get(levels[each].point, 0))
+            place = max(heard, key=lambda each: visit.change.sizes.get(heard[each].levels.point, 0))
             return {place: [_named(results[place].findings[0], evidence)]}
         return {
             place: _voted(results[place], readings[place], vote, evidence)
-            for place in levels
+            for place in heard
             if any(sign in vote.replaces for sign in readings[place].findings)
         }
 
-    def _visit(self, readings: Sequence["Judged"], levels: Mapping[int, Levels], pasts: Mapping[str, Past]) -> Visit:
-        heard, faulty = [readings[place] for place in levels], self.lesson.faulty_rounds(self.asset)
-        baseline = [
-            Levels.of(key, trace, profile)
-            for key in {str(each.key) for each in heard} & pasts.keys()
-            for text, profile in pasts[key].stored_baseline
-            if (trace := Trace.parsed(text)).round not in faulty
-        ]
-        change = change_of(list(levels.values()), baseline, self.lesson.usual_without(self.asset))
-        dangerous = any(is_dangerous(each.trace, each.limits, each.findings) for each in readings)
-        signs = tuple(sign for each in heard for sign in each.findings)
-        return Visit(self.asset, heard[0].trace.round, change, signs, dangerous)
+    def _reasons(self, vote: Vote, visit: Visit, names: Mapping[str, str]) -> tuple[list[NodeShare], list[Reason]]:
+        values, points = shap_values(self.lesson, vote.claim, visit.change), list(visit.change.points)
+        shares = values / np.abs(values).sum()
+        by_sensor = np.abs(shares).sum(axis=1)
+        sensors = [NodeShare(names[points[row]], ratio(round(by_sensor[row], 2))) for row in np.argsort(-by_sensor)]
+        reasons = []
+        for row, column in zip(*np.unravel_index(np.argsort(-shares, axis=None)[:REASONS], shares.shape), strict=True):
+            level = Quantity(float(f"{np.exp(visit.change.points[points[row]][column]):.2g}"), "times")
+            reasons.append(Reason(names[points[row]], NAMES[column], level, ratio(round(shares[row, column], 2))))
+        return sensors, [each for each in reasons if each.share.value > 0]
 
 
 def voter_for(store: Store, asset: int) -> Voter | None:
