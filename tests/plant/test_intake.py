@@ -1,11 +1,17 @@
 """Collectors' folders: where and when each file was taken, and what is said where that is in doubt."""
 
+import sqlite3
+from contextlib import closing
 from datetime import datetime
 
 import numpy as np
 import pytest
+from helpers import RATE
 
 from vibdoc.core.errors import VibdocError
+from vibdoc.plant.points import PointKey
+from vibdoc.plant.respelling import respell_points
+from vibdoc.plant.store import Store
 
 H, OUTER = "healthy", "outer_race"
 
@@ -50,3 +56,37 @@ def test_a_point_under_two_names_is_told_of_and_can_be_joined(cli, route):
     assert route.plant.baseline(route.plant.readings("P-1")[-1]).readings == 2
     route.plant.add(route.folder / "first.csv", route.settings)
     assert [point for point, _ in history(route)] == ["PDE horizontal"] * 3 and route.asset().label == OUTER
+
+
+def test_a_row_with_no_machine_file_keeps_that_of_its_point(route):
+    (route.folder / "pump.toml").write_text('kind = "pump"\nalarms = { alert_mm_s = 3.3, danger_mm_s = 9 }')
+    first, second = route.months(H, H, point="MDE")
+    route.add([first | {"machine": "pump.toml"}, second])
+    assert [each.limits["alert"] for each in route.plant.readings("P-1")] == [3.3, 3.3]
+    assert route.asset().machine.name == "pump.toml"
+
+
+def test_a_point_is_one_however_often_its_name_says_so_and_whatever_its_channels_unit(route):
+    def add(month, point, headings):
+        samples = np.column_stack([route.samples(H, day)[:RATE] for day in (0, 1)])
+        np.savetxt(route.folder / f"{month}.csv", samples, "%.4f", ",", header=headings, comments="")
+        route.add([{"file": f"{month}.csv", "asset": "P-1", "point": point, "time": f"2024-0{month}-05"}])
+
+    add(1, "PIB - Pump Inboard", "H [g],V [g]")
+    with closing(sqlite3.connect(route.out / "plant.sqlite", isolation_level=None)) as database:  # as 0.3.0 had them
+        database.execute("UPDATE points SET key = 'pump DE pump inboard|' || substr(key, 9, 1) || ' [g]|'")
+        respell_points(Store(route.out, database))
+    add(2, "PDE", "Horizontal,Vertical")
+    assert [len(trend.times) for trend in route.plant.trends("P-1") if trend.indicator == "velocity"] == [2, 2]
+    assert PointKey.of("DE compressor C", "") != PointKey.of("DE compressor", "")
+
+
+def test_folders_name_a_known_machine_and_a_point_but_never_take_another_machines_file(route):
+    route.plant.set_machine("P-1")
+    (route.folder / "2024-03-14/P1").mkdir(parents=True)
+    names = ["PIH.npy", "MDE - Motor Drive End/TWF.npy", "Gearbox Input Vertical.npy", "P-1-B_MDE.npy"]
+    add_folder(route, {f"2024-03-14/P1/{name}": H for name in names})
+    assert sorted(point for point, _ in history(route)) == ["MDE", "PI horizontal", "gearbox input vertical"]
+    assert {each.name: each.last_measured for each in route.plant.assets()} == dict.fromkeys(
+        ("P-1", "P-1-B"), datetime(2024, 3, 14)
+    )

@@ -117,3 +117,26 @@ def test_a_level_may_be_typed_with_its_unit(text, measure, level):
     assert level_typed(text, measure) == level
     with pytest.raises(VibdocError):
         level_typed("3 bar", measure)
+
+
+def test_a_passed_limit_shows_in_the_reading_its_examination_and_its_report(cli, route):
+    route.plant.set_machine("P-1")
+    route.plant.set_limit("P-1", "temperature", alert=85, danger=95)
+    route.plant.set_limit("P-1", "acceleration", danger=0.01)
+    route.manifest([row | {"temperature": 104} for row in route.months("outer_race", point="MDE")])
+    assert cli("batch", route.folder, "--out", route.out, *route.flags)[0] == 0
+    (reading,), expected = route.plant.readings("P-1"), {("outer_race", "severe"), ("abnormal", "severe")}
+    for findings in (reading.findings, route.plant.findings(), route.plant.examine(reading).findings):
+        assert {(each.label, each.severity) for each in findings} == expected
+    assert "above your danger limit" in (route.out / reading.source.report).read_text(encoding="utf-8")
+    assert "104" in cli("plant", "history", route.out, "P-1")[1]
+    route.plant.set_limit("P-1", "temperature", alert=110)
+    assert [each.label for each in route.plant.readings("P-1")[0].findings] == ["outer_race"]
+
+
+def test_a_temperature_by_itself_is_watched_when_hot_and_clears_no_vibration(route):
+    rows = ["P-1,MDE,2024-01-05,9,", "P-1,MDE,2024-02-05,,60", "P-1,MDE,2024-03-05,,60", "P-2,MDE,2024-03-05,,118"]
+    (meter := route.folder / "m.csv").write_text("\n".join(["asset,point,date,velocity_mm_s,temp", *rows]))
+    assert not route.plant.add(meter).errors
+    assert {each.asset: each.label for each in route.plant.findings()} == {"P-1": "abnormal", "P-2": "watch"}
+    assert route.plant.examine(route.plant.readings("P-2")[0]).verdict.fault_label == "watch"

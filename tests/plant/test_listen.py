@@ -323,6 +323,16 @@ def test_messages_find_their_machine_by_its_number_and_after_a_rename_and_never_
     assert (levels(feed.plant), levels(feed.plant, "P-2"), len(feed.plant.assets())) == ([1.1, 1.2, 1.3], [], 2)
 
 
+def test_a_temperature_may_come_by_itself_and_a_topic_does_not_rename_an_area(feed):
+    feed.plant.set_machine("P-1", area="Stock prep")
+    feed.plant.set_limit("P-1", "temperature", alert=80, point="MDE")
+    feed = replace(feed, pattern=Pattern("plant/{area}/{asset}/{point}/#"))
+    heat = [json.dumps({"temperature": degrees}) for degrees in (60, 118)]
+    assert fed(feed, overall(1.0), *heat, topic="plant/StockPrep/P-1/MDE/temp").added == 3
+    asset = feed.plant.asset("P-1")
+    assert (asset.area, asset.state) == ("Stock prep", "alarm") and "118 °C" in asset.findings[0].reason
+
+
 def test_a_wrong_clock_gives_way_to_the_time_of_arrival(feed):
     assert "wrong clock" in fed(feed, overall(1.0, timestamp="2099-01-01 00:00")).notes[-1]
     assert abs(feed.plant.readings("P-1")[0].time - datetime.now()) < HOUR

@@ -196,12 +196,13 @@ def test_an_envelope_in_g_is_no_acceleration(read):
 @pytest.mark.parametrize("said", [{"temperature": 40}, {"temp_f": 104}, {"temp": {"value": 104, "unit": "°F"}}])
 def test_the_temperature(read, said):
     assert read(FLAT | said).temperature_c == pytest.approx(40)
+    assert read(said | {"battery_level": 80}).temperature_c == pytest.approx(40)
 
 
 REFUSED = {
     "cut short": json.dumps(FLAT)[:500],
     "holds no vibration": {"battery": 3.1, "temperature": 30, "acc_x_g": 0.01},
-    "base64": {"fs": RATE, "data": "QUJD" * 200},
+    "base64": {"fs": RATE, "temp": 30, "data": "QUJD" * 200},
     "states no unit for": {"velocity_rms": 2.0},
     "no frequencies, df or fmax": {"fs": RATE, "spectrum": LINES},
     "several machines": [FLAT | {"machine": name} for name in ("P-1", "P-2")],

@@ -152,6 +152,11 @@ def unit_in_name(name: str) -> str:
     return ""
 
 
+def without_unit(name: str) -> str:
+    """A channel's name less a unit of motion in brackets: "H" for "H [m/s²]"."""
+    return re.sub(r"(?<=\S) ?[(\[]([^()\[\]]+)[)\]]$", lambda unit: "" if is_unit_of_motion(unit[1]) else unit[0], name)
+
+
 def dimension_of(unit: str | None) -> Dimension | None:
     return _DIMENSIONS.get(unit or "")
 

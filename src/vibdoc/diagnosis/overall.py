@@ -40,6 +40,9 @@ def profile_of_overalls(signal: Signal) -> Profile:
 
 
 def judge_overalls(signal: Signal, baseline: Profile | None) -> Finding:
+    if not signal.overalls:
+        reason = "It holds only a temperature, which a plant trends and holds to its limits."
+        return Finding(Condition.NO_FAULT_SEEN, Severity.NONE, reason, signal=signal)
     now = profile_of_overalls(signal)
     before = baseline.indicators if baseline else {}
     rises = {name: value / before[name] for name, value in now.indicators.items() if before.get(name)}

@@ -48,13 +48,16 @@ def place_named(name: str) -> Place:
         return Place(direction=direction_named(numbered[2]), housing=numbered[1])
     unit = end = direction = ""
     others = []
-    for word in words:
+    for word, following in zip(words, [*words[1:], ""], strict=False):
         # A lone letter is a direction only after an end: "MDE A" is axial, but "Pump A" is one of a pair.
         if direction_named(word) in DIRECTIONS and (len(word) > 2 or end):
             direction = direction_named(word)
-        elif not unit and (named := _named(word, _UNITS)):
+        # "PIH - Pump Inboard Horizontal" says each thing twice, but "Compressor C" is one of three.
+        elif (named := _named(word, _UNITS)) and (
+            not unit or (named == unit and (word[1:] or _named(following, _ENDS)))
+        ):
             unit = named
-        elif not end and (named := _named(word, _ENDS)):
+        elif (named := _named(word, _ENDS)) and end in ("", named):
             end = named
         elif word not in _SENSOR_AXES:
             others.append(word)

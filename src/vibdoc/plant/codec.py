@@ -1,7 +1,7 @@
 """The plant's records to and from the store's rows."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, fields, is_dataclass, replace
 from datetime import datetime
 from enum import EnumType
@@ -16,19 +16,25 @@ from vibdoc.core.quantities import Quantity
 from vibdoc.core.wording import quoted
 from vibdoc.detectors.registry import LABELS
 from vibdoc.machine.components import SEU
+from vibdoc.plant.limits import Limit, limits_for_reading, limits_of, with_limits
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import Event, Forecast, Reading, Sign, Source
+from vibdoc.plant.store import Store
 from vibdoc.recordings.recording import OverallValue
 from vibdoc.recordings.settings import Settings
 
 _CELSIUS = "°C"
-# The columns that `source_from` reads, and those that `reading_from` reads as well.
-SOURCE_COLUMNS = "s.*, a.name AS asset_name, a.machine AS asset_machine, a.is_file"
+# The columns that `source_from` reads, and those that `readings_from` reads as well.
+SOURCE_COLUMNS = (
+    "s.*, a.name AS asset_name, a.machine AS asset_machine, a.is_file, (SELECT json_extract(e.settings, '$.machine')"
+    " FROM sources e WHERE (e.asset, e.slot) = (s.asset, s.slot) AND e.time < s.round"
+    " AND json_extract(e.settings, '$.machine') NOT NULL ORDER BY e.time DESC LIMIT 1) AS earlier_machine"
+)
 SOURCES = f"SELECT {SOURCE_COLUMNS} FROM sources s JOIN assets a ON a.id = s.asset"
 READINGS = (
-    f"SELECT {SOURCE_COLUMNS}, r.id AS reading, p.name AS point_name, r.channel, r.in_baseline, r.trace, r.details,"
-    " r.profile FROM readings r JOIN points p ON p.id = r.point JOIN sources s ON s.id = r.source"
-    " JOIN assets a ON a.id = s.asset"
+    f"SELECT {SOURCE_COLUMNS}, r.id AS reading, p.name AS point_name, p.key AS point_key, r.channel, r.decided,"
+    " r.in_baseline, r.trace, r.details, r.profile FROM readings r JOIN points p ON p.id = r.point"
+    " JOIN sources s ON s.id = r.source JOIN assets a ON a.id = s.asset"
 )
 
 
@@ -90,9 +96,10 @@ def overalls_text(overalls: tuple[OverallValue, ...], temperature_c: float | Non
 
 
 @lru_cache(maxsize=256)  # a round's rows mostly share theirs
-def settings_from(text: str, folder: Path, asset_machine: str | None) -> Settings:
-    """A machine file that was set for the asset replaces the rows' own."""
-    stored = json.loads(text)
+def settings_from(text: str, folder: Path, asset_machine: str | None, earlier_machine: str | None = None) -> Settings:
+    """A machine file that was set for the asset replaces the rows' own. A row with none keeps that of its point."""
+    is_there = earlier_machine and (earlier_machine == SEU or (folder / earlier_machine).is_file())
+    stored = ({"machine": earlier_machine} if is_there else {}) | json.loads(text)
     for name in ("machine", "baseline"):
         if stored.get(name, SEU) != SEU:
             stored[name] = folder / stored[name]
@@ -113,7 +120,7 @@ def source_from(row: Row, folder: Path) -> Source:
         file=row["file"],
         path=folder / row["path"] if row["path"] else None,
         checksum=row["checksum"],
-        settings=settings_from(row["settings"], folder, row["asset_machine"]),
+        settings=settings_from(row["settings"], folder, row["asset_machine"], row["earlier_machine"]),
         overalls=tuple(each for each in values if each.level.unit != _CELSIUS),
         error=row["error"],
         report=row["report"],
@@ -121,14 +128,22 @@ def source_from(row: Row, folder: Path) -> Source:
     )
 
 
-def reading_from(row: Row, folder: Path) -> Reading:
+def readings_from(store: Store, rows: Iterable[Row]) -> list[Reading]:
+    """Each is held to its machine's own limits as they are now."""
+    limits = cache(lambda asset: limits_of(store, asset))
+    return [_reading_from(row, store.folder, limits(row["asset"])) for row in rows]
+
+
+def _reading_from(row: Row, folder: Path, limits: Sequence[Limit]) -> Reading:
     trace, details = json.loads(row["trace"]), json.loads(row["details"])
+    own = limits_for_reading(limits, PointKey.parsed(row["point_key"]), is_sure=row["decided"] and trace["calibrated"])
+    signs = [sign_from(each, row["point_name"]) for each in details["findings"]]
     return Reading(
         id=row["reading"],
         source=source_from(row, folder),
         point=row["point_name"],
         channel=row["channel"],
-        findings=tuple(sign_from(each, row["point_name"]) for each in details["findings"]),
+        findings=with_limits(signs, trace["indicators"], own, row["point_name"]),
         not_checked=tuple(details["not_checked"]),
         rpm=trace["rpm"],
         calibrated=trace["calibrated"],

@@ -21,11 +21,12 @@ from vibdoc.plant.batch.intake import move, settings_text
 from vibdoc.plant.batch.job import present
 from vibdoc.plant.batch.run import writing
 from vibdoc.plant.batch.schedule import Schedule, examined_together, round_rows, stale_assets
+from vibdoc.plant.breaches import held_to
 from vibdoc.plant.directions import Directions
 from vibdoc.plant.field_tests import FieldTests
 from vibdoc.plant.judging import judge
 from vibdoc.plant.learning.voting import voter_for
-from vibdoc.plant.limits import Limit, keep_limit
+from vibdoc.plant.limits import Limit, keep_limit, limits_of
 from vibdoc.plant.lookup import asset_id, asset_named, points_named
 from vibdoc.plant.own_files import is_own_file, own_files, remove_unused
 from vibdoc.plant.past import pasts_of
@@ -57,7 +58,7 @@ def editing(folder: Path, name: str) -> Iterator[tuple[Store, int]]:
 
 
 def _require(source: Source) -> None:
-    if not (source.overalls or (source.path and present(source))):
+    if not (present(source) if source.path else source.overalls or source.temperature_c is not None):
         where = source.path or source.file
         if is_own_file(source.file) and source.file.endswith(".json.gz"):
             raise VibdocError("This message was thinned out after `listen --keep-days`. Open the first of its day.")
@@ -78,7 +79,8 @@ def examine_again(store: Store, row: Stored, settings: Settings | None) -> Exami
     voted = "SELECT 1 FROM readings WHERE source = ? AND json_extract(details, '$.learnt_model') NOT NULL"
     voter = voter_for(store, row["asset"]) if settings or store.execute(voted, (row["id"],)).fetchone() else None
     start = datetime.fromisoformat(row["round"])
-    return judge(parts, pasts, directions, start, in_walk=row["in_walk"], voter=voter).examination
+    judged = judge(parts, pasts, directions, start, in_walk=row["in_walk"], voter=voter)
+    return held_to(judged, limits_of(store, row["asset"])).examination
 
 
 def examine_all_again(store: Store, asset: int) -> None:

@@ -108,6 +108,7 @@ def reading_json(reading: Reading) -> dict[str, Any]:
         "rpm": reading.rpm,
         "velocity_mm_s": reading.levels.get("velocity"),
         "acceleration_g": reading.levels.get("acceleration"),
+        "temperature_c": reading.indicators.get("temperature"),
         "in_baseline": reading.in_baseline,
         "file": reading.source.file,
         "checksum": reading.source.checksum,

@@ -51,6 +51,10 @@ class Limit:
         )
 
 
+# With no limit of the user's own, a bearing is watched from where common greases age fast.
+_HOT = Limit(TEMPERATURE, 95.0, None)
+
+
 def measure_named(text: str) -> str:
     """By its name or its title, in any letter case."""
     wanted = "_".join(text.casefold().replace("×", "x").split())
@@ -107,34 +111,70 @@ def keep_limit(store: Store, asset: int, limit: Limit) -> list[int]:
     return [number for (number,) in store.execute(query, (asset, limit.type))]
 
 
-def with_limits(signs: Sequence[Sign], levels: Mapping[str, float], limits: Mapping[str, Limit]) -> tuple[Sign, ...]:
-    """A reading's signs, and what its levels add. A limit that is passed grades the fault that the reading names."""
-    passed = max(_passed(levels, limits), key=lambda sign: sign.rank, default=None)
-    if passed is None:
-        return tuple(signs)
-    if not (signs and signs[0].label.is_alarm):
-        return (passed,)
-    severity = worst(signs[0].severity, passed.severity)
-    urgency = max(signs[0].urgency, signs[0].label.urgency(severity), key=lambda each: each.rank)
-    return replace(signs[0], severity=severity, urgency=urgency), *signs[1:]
+def limits_for_reading(limits: Sequence[Limit], key: PointKey, *, is_sure: bool) -> dict[str, Limit]:
+    """Only a temperature can be trusted where the vibration has no unit, or the sensor or the machine did not run."""
+    own = {TEMPERATURE: _HOT} | limits_at(limits, key)
+    return own if is_sure else {TEMPERATURE: own[TEMPERATURE]}
 
 
-def _passed(levels: Mapping[str, float], limits: Mapping[str, Limit]) -> Iterator[Sign]:
+@dataclass(frozen=True)
+class Breach:
+    """A level above a limit."""
+
+    measure: str
+    level: float
+    limit: float
+    limit_name: str
+    label: Condition
+    severity: Severity
+
+    @property
+    def grades_a_fault(self) -> bool:
+        """Heat has causes of its own, which the fault that a reading names need not explain."""
+        return self.measure != TEMPERATURE
+
+    @property
+    def sentence(self) -> str:
+        indicator = INDICATORS[self.measure]
+        now, most = (f"{each:.3g} {indicator.unit}".strip() for each in (self.level, self.limit))
+        return f"{indicator.title}: {now}, above {self.limit_name} of {most}."
+
+
+def breaches(levels: Mapping[str, float], limits: Mapping[str, Limit]) -> list[Breach]:
+    """The gravest of the vibration's, and the temperature's."""
+    passed = sorted(_passed(levels, limits), key=lambda each: (each.severity.rank, each.level / each.limit))
+    return sorted({each.grades_a_fault: each for each in passed}.values(), key=lambda each: not each.grades_a_fault)
+
+
+def _passed(levels: Mapping[str, float], limits: Mapping[str, Limit]) -> Iterator[Breach]:
     for name in sorted(limits.keys() & levels.keys()):
-        limit, indicator, label = limits[name], INDICATORS[name], Condition.ABNORMAL
-        for kind, level, severity in (
-            ("danger", limit.danger, Severity.SEVERE),
-            ("alert", limit.alert, Severity.MODERATE),
-        ):
-            if level is not None and levels[name] > level:
-                now, most = (f"{each:.3g} {indicator.unit}".strip() for each in (levels[name], level))
-                reason, urgency = (
-                    f"{indicator.title}: {now}, above your {kind} limit of {most}.",
-                    label.urgency(severity),
-                )
-                sign = Sign(label, severity, "", reason, label.action(urgency), excess=levels[name] / level)
-                yield replace(sign, urgency=urgency, measure=name)
-                break
+        level, own = levels[name], limits[name]
+        if own.danger and level > own.danger:
+            yield Breach(name, level, own.danger, "your danger limit", Condition.ABNORMAL, Severity.SEVERE)
+        elif own.alert and level > own.alert and own is _HOT:
+            yield Breach(name, level, own.alert, "the usual limit for a bearing", Condition.WATCH, Severity.MINOR)
+        elif own.alert and level > own.alert:
+            yield Breach(name, level, own.alert, "your alert limit", Condition.ABNORMAL, Severity.MODERATE)
+
+
+def with_limits(
+    signs: Sequence[Sign], levels: Mapping[str, float], limits: Mapping[str, Limit], point: str = ""
+) -> tuple[Sign, ...]:
+    """A reading's signs, and what its levels add. A limit that is passed grades the fault that the reading names."""
+    held = list(signs)
+    for breach in breaches(levels, limits):
+        if breach.grades_a_fault and held and (leading := held[0]).label.is_alarm:
+            severity, reason = worst(leading.severity, breach.severity), f"{leading.reason} {breach.sentence}"
+            urgency = max(leading.urgency, leading.label.urgency(severity), key=lambda each: each.rank)
+            action = leading.action if urgency == leading.urgency else leading.label.action(urgency)
+            held[0] = replace(leading, severity=severity, urgency=urgency, reason=reason, action=action)
+            continue
+        urgency = breach.label.urgency(breach.severity)
+        own = Sign(breach.label, breach.severity, point, breach.sentence, breach.label.action(urgency))
+        own = replace(own, excess=breach.level / breach.limit, urgency=urgency, measure=breach.measure)
+        others = [each for each in held if each.label.is_alarm or (each.is_flagged and not own.label.is_alarm)]
+        held = sorted([*others, own], key=lambda each: each.rank, reverse=True)
+    return tuple(held)
 
 
 def from_history(measure: str, point: str, sound: Sequence[float]) -> Limit | None:

@@ -57,13 +57,16 @@ class Machines:
         return ""
 
     def of_file(self, stated: str, guess: Guess) -> str:
-        """The machine that a file states, or else that its name gives. It may be a new one, and is "" if unknown.
+        """The machine that a file states, or else that its name or a folder gives: perhaps a new one, or "".
 
         A name makes a new machine only where it has a collector's form, with a point and a date.
         """
         if stated:
             return self.called(stated) or stated
-        return self.called(guess.machine) or (guess.machine if guess.point and (guess.time or guess.doubt) else "")
+        # A name with a tag of its own stays out of its folder's machine.
+        in_folders = () if tag_in(guess.machine) and guess.point else guess.folders
+        known = next(filter(None, map(self.called, (guess.machine, *in_folders))), "")
+        return known or (guess.machine if guess.point and (guess.time or guess.doubt) else "")
 
 
 def _keys(text: str) -> tuple[str, str, str, str]:

@@ -173,7 +173,7 @@ class Plant:
             query = f"{codec.READINGS} WHERE r.point = ? AND r.time <= ? ORDER BY r.time DESC LIMIT ?"
             end, points = (until or datetime.max).isoformat(), points_named(store, asset_id(store, asset), point)
             rows = [row for each in points for row in store.execute(query, (each["id"], end, last or -1))]
-        readings = [codec.reading_from(row, self.folder) for row in rows]
+            readings = codec.readings_from(store, rows)
         return sorted(readings, key=lambda reading: (reading.time, reading.point, reading.source.file))
 
     def neighbours(self, reading: Reading) -> tuple[int | None, int | None]:
@@ -189,10 +189,10 @@ class Plant:
 
     def reading(self, number: int) -> Reading:
         with self._reading() as store:
-            row = store.execute(f"{codec.READINGS} WHERE r.id = ?", (number,)).fetchone()
-        if row is None:
+            found = codec.readings_from(store, store.execute(f"{codec.READINGS} WHERE r.id = ?", (number,)).fetchall())
+        if not found:
             raise VibdocError(f"The plant has no reading {number}. `vibdoc plant history` lists them.")
-        return codec.reading_from(row, self.folder)
+        return found[0]
 
     def source(self, number: int) -> Source:
         with self._reading() as store:
@@ -202,7 +202,7 @@ class Plant:
         """One for each sensor of a row, the leading one first. A failed row has none."""
         with self._reading() as store:
             rows = store.execute(f"{codec.READINGS} WHERE s.id = ? ORDER BY r.id", (source,)).fetchall()
-        readings = [codec.reading_from(row, self.folder) for row in rows]
+            readings = codec.readings_from(store, rows)
         return sorted(readings, key=lambda reading: reading.findings[0].rank, reverse=True)
 
     def baseline(self, reading: Reading) -> Profile | None:
@@ -249,7 +249,7 @@ class Plant:
             for finding in findings_in(store, now or now_in(store), asset_id(store, asset) if asset else None):
                 if finding.is_open:
                     row = store.execute(f"{codec.READINGS} WHERE r.id = ?", (finding.reading,)).fetchone()
-                    reading = row and codec.reading_from(row, self.folder)
+                    reading = row and codec.readings_from(store, [row])[0]
                     orders.append(work_order(finding, assets[finding.asset], reading))
         return sorted(orders, key=lambda order: (order.priority, order.due or datetime.max))
 
@@ -404,7 +404,9 @@ class Plant:
         """For each point and measure with six sound readings or more, from their level and their scatter."""
         sound: dict[tuple[str, str], list[float]] = {}
         for reading in self.readings(asset, point, last=TREND_READINGS):
-            if reading.calibrated and not reading.findings[0].is_flagged and reading.label != Condition.STOPPED:
+            # One that only passes a limit counts, or a limit that is too low would hide the history that corrects it.
+            is_sound = not any(sign.is_flagged and not sign.measure for sign in reading.findings)
+            if reading.calibrated and is_sound and reading.label != Condition.STOPPED:
                 for name in reading.indicators.keys() & INDICATORS.keys():
                     sound.setdefault((name, reading.point), []).append(reading.indicators[name])
         return [limit for place, levels in sorted(sound.items()) if (limit := from_history(*place, levels))]
@@ -494,7 +496,7 @@ def _user() -> str:
 def _round(store: Store, asset: int, start: str) -> Round:
     names = round_named(asset, start)
     rows = store.execute(f"{codec.READINGS} WHERE {IN_ROUND} ORDER BY s.time, p.key", names)
-    readings = [codec.reading_from(row, store.folder) for row in rows]
+    readings = codec.readings_from(store, rows.fetchall())
     rows = store.execute(f"{codec.SOURCES} WHERE {IN_ROUND} AND s.error != '' ORDER BY s.time", names)
     failures = [codec.source_from(row, store.folder) for row in rows]
     findings = [finding for reading in readings for finding in reading.findings]

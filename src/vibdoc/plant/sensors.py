@@ -50,6 +50,8 @@ def _places(signals: Sequence[Signal], directions: Mapping[str, str]) -> dict[Si
     for signal in signals:
         point, direction = signal.sensor.place, signal.sensor.direction
         channel = "" if point and named[PointKey.of(point, direction), _form(signal)] == 1 else signal.channel.name
+        if signal.is_overall and not signal.overalls:  # it must never stand in for the point's vibration
+            channel = signal.channel.name
         if not (channel or (key := PointKey.of(point, direction)).direction):
             direction = directions.get(key.housing, "")
         places[signal] = PointKey.of(point, direction, channel), point_name(point, direction, channel)

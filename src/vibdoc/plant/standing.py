@@ -264,14 +264,15 @@ def _is_silent(point: _Point, points: Sequence[_Point]) -> bool:
 def _latest_sources(store: Store, asset: int, last: datetime | None) -> tuple[list[str], str | None]:
     """The errors of the latest round and after it, and the machine file that its rows name."""
     start = store.execute(
-        "SELECT round, settings FROM sources WHERE asset = ? AND time <= ? ORDER BY time DESC LIMIT 1",
+        f"{codec.SOURCES} WHERE s.asset = ? AND s.time <= ? ORDER BY s.time DESC LIMIT 1",
         (asset, last.isoformat() if last else ""),
     ).fetchone()
     errors = store.execute(
         "SELECT error FROM sources WHERE asset = ? AND time >= ? AND error != '' ORDER BY time DESC, file LIMIT ?",
         (asset, start["round"] if start else "", RECENT_READINGS),
     )
-    return [error for (error,) in errors], json.loads(start["settings"]).get("machine") if start else None
+    machine = json.loads(start["settings"]).get("machine", start["earlier_machine"]) if start else None
+    return [error for (error,) in errors], machine
 
 
 def _recent_levels(point: _Point) -> list[float]:

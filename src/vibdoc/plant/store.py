@@ -15,12 +15,14 @@ SUMMARY_FILE = "summary.csv"
 FLEET_PAGE = "index.html"
 OLD_PROGRESS_FILE = "progress.sqlite"  # it marks a batch folder of release 0.1.0
 RECORDINGS, MACHINES, REPORTS = "recordings", "machines", "reports"  # the folders inside a plant
+SET_ASIDE = "set-aside"  # its folder for messages that cannot be used
 SPARED_REPORT = "none"  # the `report_recipe` of a row that needed no report
 OLDEST_SQLITE = (3, 35)  # for RETURNING
 BUSY_S = 60
 _CLOCK = "a time zone, and copies of the machine files"
 _FINDINGS = "findings and people's calls"
 _PEERS = "readings that stand out from like machines'"
+_SPELLINGS = "the rows that name a machine file, and one spelling of each point"
 
 # Each runs once, in this order. One that has been released is never edited.
 MIGRATIONS = {
@@ -125,6 +127,9 @@ MIGRATIONS = {
     """,
     "the finding that a field test was made for": "ALTER TABLE field_tests ADD COLUMN about TEXT NOT NULL DEFAULT '[]'",
     _PEERS: "ALTER TABLE assets ADD COLUMN unlike TEXT NOT NULL DEFAULT '{}'",
+    _SPELLINGS: """
+        CREATE INDEX sources_described ON sources (asset, slot, time) WHERE json_extract(settings, '$.machine') NOT NULL
+    """,
 }
 
 _DAMAGED = "is damaged. Restore it from a backup, or move it away and add the manifests again"
@@ -202,6 +207,10 @@ class Store:
             if _CLOCK not in applied:
                 self.execute("INSERT INTO plant VALUES (?)", (_local_zone(),))
                 self.copy_machine_files()
+            if applied and _SPELLINGS not in applied:
+                from vibdoc.plant.respelling import respell_points
+
+                respell_points(self)
             if applied and _FINDINGS not in applied:
                 from vibdoc.plant.findings.release_0_3 import give_findings
 

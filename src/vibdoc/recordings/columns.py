@@ -17,9 +17,9 @@ from vibdoc.core.units import (
     unit_in_name,
 )
 from vibdoc.recordings.settings import MANIFEST_SETTINGS
-from vibdoc.recordings.temperatures import names_temperature
+from vibdoc.recordings.temperatures import TEMPERATURE, names_temperature
 
-OVERALL, TEMPERATURE = "overall", "temperature"
+OVERALL = "overall"
 # The columns that are no setting, each with its synonyms.
 _DESCRIPTIVE = {
     "file": "filename file_name filepath file_path path recording datei",

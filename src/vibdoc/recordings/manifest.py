@@ -20,13 +20,13 @@ from vibdoc.core.quantities import Quantity
 from vibdoc.core.storage import replacing
 from vibdoc.core.units import Dimension, dimension_of, factor, parse_unit, split_amplitude
 from vibdoc.machine.places import direction_named
-from vibdoc.recordings.columns import COLUMNS, TEMPERATURE, Column, columns_headed, refuse_repeated, with_units_row
+from vibdoc.recordings.columns import COLUMNS, Column, columns_headed, refuse_repeated, with_units_row
 from vibdoc.recordings.readers import READERS, WORKBOOK_ENDINGS
 from vibdoc.recordings.readers.text_files import text_of
 from vibdoc.recordings.readers.workbook import sheets_of
 from vibdoc.recordings.recording import OverallValue, Recording
 from vibdoc.recordings.settings import MANIFEST_SETTINGS
-from vibdoc.recordings.temperatures import in_celsius
+from vibdoc.recordings.temperatures import TEMPERATURE, in_celsius
 
 MAX_ROWS = 2_000_000
 _TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".asc", ".prn", ".gz", "")
@@ -104,11 +104,10 @@ class Row:
         """The row's file or, where it has none, its overall values as a recording."""
         if path := self.path():
             return path
-        if overalls := self.overalls():
-            return Recording((), 0.0, self.number("rpm"), overalls=overalls, point=self.point, direction=self.direction)
-        raise VibdocError(
-            f"Line {self.line} names no file and holds no overall value of vibration. Fill in one of them."
-        )
+        if (overalls := self.overalls()) or TEMPERATURE in self.cells:
+            values = Recording((), 0.0, self.number("rpm"), overalls=overalls, temperature_c=self.temperature_c())
+            return values.changed(point=self.point, direction=self.direction)
+        raise VibdocError(f"Line {self.line} names no file and holds no overall value. Fill in one of them.")
 
     def overalls(self) -> tuple[OverallValue, ...]:
         filled = [column for column in self.columns if column.holds_levels and column.name in self.cells]
@@ -186,7 +185,10 @@ def read_manifest(path: str | Path) -> list[Row]:
 
 def _is_header(columns: Sequence[Column]) -> bool:
     names = [column.name for column in columns]
-    return "file" in names or (bool({"asset", "machine"} & {*names}) and any(column.holds_levels for column in columns))
+    return "file" in names or (
+        bool({"asset", "machine"} & {*names})
+        and (TEMPERATURE in names or any(column.holds_levels for column in columns))
+    )
 
 
 def _find_header(lines: Iterable[str]) -> tuple[int, str, tuple[Column, ...]] | None:

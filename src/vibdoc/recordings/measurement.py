@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vibdoc.core.errors import VibdocError
-from vibdoc.core.units import dimension_of
+from vibdoc.core.units import dimension_of, without_unit
 from vibdoc.machine.components import Machine, Sensor
 from vibdoc.machine.places import place_named
 from vibdoc.recordings.history import History
@@ -22,6 +22,7 @@ from vibdoc.recordings.recording import (
     list_channels,
 )
 from vibdoc.recordings.settings import Settings, Source
+from vibdoc.recordings.temperatures import TEMPERATURE
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +112,8 @@ def parts_of(recording: Recording) -> list[tuple[Channel, ExportedSpectrum | Non
                     spectrum,
                 )
             )
+    if not (parts or recording.overalls) and recording.temperature_c is not None:
+        return [(Channel(TEMPERATURE, np.empty(0)), None)]
     return parts or [
         (Channel(name, np.empty(0), own[0].level.unit), None) for name, own in overalls_by_sensor(recording).items()
     ]
@@ -134,7 +137,7 @@ def _placed(sensor: Sensor, machine: Machine, point: str, direction: str, *, alo
     housing = place_named(point).housing
     there = next((each for each in machine.sensors if each.measures_vibration and each.where.housing == housing), None)
     if not alone:
-        direction = sensor.direction or f"{direction} {sensor.channel}".strip()
+        direction = sensor.direction or f"{direction} {without_unit(sensor.channel)}".strip()
     return Sensor(sensor.channel, point, direction, bearing=there.bearing if there else "")
 
 

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from vibdoc.core.dates import day_comes_first, parse_date
 from vibdoc.core.errors import VibdocError
+from vibdoc.core.wording import quoted
 from vibdoc.machine.places import DIRECTIONS, direction_named, place_named
 
 # Drive end, non-drive end, inboard and outboard, each after an optional letter for the motor, pump, fan and so on;
 # or such a letter and the bearing's number. A letter for the direction may follow: MDE, PNDE, MOH, M2H, 3V.
 _CODE = re.compile(r"([MPFGC]?(?:N?DE|[IO]B)|[MPFGC][IO](?=[HVA])|[MPFGC]?\d(?=[HVA]))([HVA])?", re.IGNORECASE)
 _END = re.compile(r"(?<![^\W_])((?:non[\W_]?)?drive[\W_]?end|(?:in|out)board)(?![^\W_])", re.IGNORECASE)
+_GEARBOX_SHAFT = re.compile(r"(?:gearbox|gbx?)[\W_](input|intermediate|output)(?![^\W_])", re.IGNORECASE)
 _CLOCK = (
     r"(?:[-_. T]+(?P<hour12>1[0-2]|0?[1-9])[-_.h]?(?P<minute12>[0-5]\d)(?:[-_.]?[0-5]\d)?[-_ ]?(?P<half>[AP]M)\b"
     r"|[-_. T]?(?P<hour>[01]\d|2[0-3])[-_.h]?(?P<minute>[0-5]\d)(?:[-_.]?(?P<second>[0-5]\d))?)?(?P<utc>Z)?(?!\d)"
@@ -42,16 +44,30 @@ class Guess:
     time: datetime | None = None
     machine: str = field(default="", compare=False)  # what stands before the point and the date
     doubt: str = field(default="", compare=False)  # why a date in it gives no time
+    folders: tuple[str, ...] = field(default=(), compare=False)  # the nearest first
 
 
 def guess_place(path: str | Path, day_first: bool | None = None) -> Guess:
-    """What a name such as P101_MDE_H_2026-03-14.csv says. It places a reading, and never decides a verdict."""
-    written, name = _date_and_rest(_stem(path))
+    """What a path such as P101_MDE_H_2026-03-14.csv says. It places a reading, and never decides a verdict.
+
+    The nearest folder fills in a date, and a point if it names nothing else, as in "Route 2026-03-14/P-101/MDE/1.csv".
+    """
+    guess, folders = _in_name(_stem(path), day_first), () if Path(path).is_absolute() else Path(path).parts[-2::-1]
+    for outer in (_in_name(folder, day_first) for folder in folders):
+        if not (guess.time or guess.doubt):
+            guess = replace(guess, time=outer.time, doubt=outer.doubt)
+        if outer.point and not (guess.point or outer.machine):
+            guess = replace(guess, point=outer.point, direction=outer.direction or guess.direction, machine="")
+    return replace(guess, folders=folders)
+
+
+def _in_name(stem: str, day_first: bool | None) -> Guess:
+    written, name = _date_and_rest(stem)
     time, doubt = None, ""
     try:
         time = parse_date(written, day_first=day_first) if written else None
     except VibdocError:
-        doubt = f"The day or the month may come first in the name {Path(path).name}."
+        doubt = f"The day or the month may come first in the name {quoted(stem)}."
     # A number with a letter may be part of a tag, as in CWP-1A, so it counts only where nothing else names a point.
     found = sorted(_points_in(name), key=lambda each: each[1][-1].isdecimal())
     start, point, direction = found[0] if found else (len(name), "", "")
@@ -61,13 +77,7 @@ def guess_place(path: str | Path, day_first: bool | None = None) -> Guess:
 
 def day_first_in(paths: Iterable[str | Path]) -> bool | None:
     """What the names of files that came together show of the order of day and month."""
-    return day_comes_first([_date_and_rest(_stem(path))[0] for path in paths])
-
-
-def time_of_folders(path: str) -> datetime | None:
-    """The date of the nearest folder that is called after one, such as "Route 2026-03-14"."""
-    folders = () if Path(path).is_absolute() else reversed(Path(path).parts[:-1])
-    return next(filter(None, (guess_place(folder).time for folder in folders)), None)
+    return day_comes_first([_date_and_rest(_stem(part))[0] for path in paths for part in Path(path).parts])
 
 
 def _stem(path: str | Path) -> str:
@@ -97,6 +107,8 @@ def _points_in(name: str) -> Iterator[tuple[int, str, str]]:
             point, letter, stop = code[1].upper(), code[2], word.end()
         elif end:
             point, letter, stop = place_named(re.sub(r"(?i)drive", " drive ", end[0])).end, "", end.end()
+        elif shaft := _GEARBOX_SHAFT.match(name, word.start()):
+            point, letter, stop = f"gearbox {shaft[1].lower()}", "", shaft.end()
         else:
             continue
         following = _WORD.search(name, stop)

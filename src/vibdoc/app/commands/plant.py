@@ -16,6 +16,7 @@ from vibdoc.detectors.registry import INDICATORS
 from vibdoc.machine.tables import read_text
 from vibdoc.plant import export as exports
 from vibdoc.plant.limits import FEWEST_READINGS, Limit, measure_named
+from vibdoc.plant.past import TEMPERATURE
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.records import LEVEL_UNITS, Asset, PlantFinding, Sign, State, Step
 from vibdoc.plant.spreadsheet import save_csv, write_csv
@@ -129,9 +130,10 @@ def history(arguments: Namespace) -> None:
         return
     lines: list[tuple[Any, ...]] = []
     names = [name for name in LEVEL_UNITS if any(name in reading.levels for reading in readings)]
+    names += [TEMPERATURE] * any(TEMPERATURE in reading.indicators for reading in readings)
     blank = [""] * len(names)
     for reading in readings:
-        levels = [reading.levels.get(name) for name in names]
+        levels = [(reading.indicators if name == TEMPERATURE else reading.levels).get(name) for name in names]
         found = "; ".join(_named(each) + " [only heard]" * each.echo for each in reading.findings)
         found += " [baseline]" * reading.in_baseline
         lines.append(

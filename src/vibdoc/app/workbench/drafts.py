@@ -19,6 +19,7 @@ from vibdoc.core.storage import write_json
 FOLDER = "vibdoc-incoming"
 _FORM_FILE = "form.json"
 _MANIFEST = "manifest-"
+_FOLDERS = ".folders"
 _KEY = re.compile(r"[0-9a-f]{16}")
 _LONGEST_NAME = 80
 
@@ -50,6 +51,11 @@ class Draft:
     def uploaded(self) -> datetime:
         """The time of its first file, so that all are of one round."""
         return datetime.fromtimestamp(int(min(path.stat().st_mtime for path in self.folder.glob("*/*"))))
+
+    def as_dropped(self, number: str) -> str:
+        """A file's name, after those of the folders in which it was dropped."""
+        folders, file = self.folder / f"{number}{_FOLDERS}", next((self.folder / number).iterdir())
+        return (folders.read_text(encoding="utf-8") if folders.is_file() else "") + file.name
 
     def mark_as_manifest(self, path: Path) -> None:
         path.parent.rename(self.folder / f"{_MANIFEST}{path.parent.name}")
@@ -114,5 +120,7 @@ def _save(upload: UploadFile, folder: Path) -> None:
     name = PureWindowsPath(upload.filename or "").name.replace("%22", "'")  # a browser sends a quotation mark so
     name = re.sub(r'[:*?"<>|\x00-\x1f]', "_", name)[-_LONGEST_NAME:].strip(". ") or "recording"
     folder.mkdir(parents=True)
+    if above := [part for part in PureWindowsPath(upload.filename or "").parts[:-1] if re.search(r"\w", part)]:
+        folder.with_suffix(_FOLDERS).write_text("/".join([*above, ""]), encoding="utf-8")
     with (folder / name).open("wb") as file:
         shutil.copyfileobj(upload.file, file)

@@ -72,7 +72,7 @@ class Intake:
 
     @cached_property
     def _day_first(self) -> bool | None:
-        return day_first_in(self.recordings.values())
+        return day_first_in(map(self._draft.as_dropped, self.recordings))
 
     def first_form(self, asset: str) -> Table:
         """What the files say of themselves, which outranks the `asset` on whose page they were dropped.
@@ -81,7 +81,7 @@ class Intake:
         """
         files = {}
         for number, path in self.recordings.items():
-            place = guess_place(path)
+            place = guess_place(self._draft.as_dropped(number))
             own = self._machines.of_file(_stated_machine(path) if len(self.recordings) <= _READ_AT_ONCE else "", place)
             own = own or (place.machine if place.point and tag_in(place.machine) else "")
             # Words that are no tag and no known machine, such as "route 7", do not take a file from its page.
@@ -122,7 +122,7 @@ class Intake:
             message = message if path.name in message else f"{path.name}: {message}"
             raise FormError({_field_at_fault(error, own, at): message}) from None
         recording = measurement.recordings[0]
-        guess = guess_place(path, self._day_first)
+        guess = guess_place(self._draft.as_dropped(number), self._day_first)
         time = time_typed(own, at) or time_typed(shared) or recording.time or guess.time
         if guess.doubt and not time:
             raise FormError({"time": f"{guess.doubt} Type when it was measured, such as 2026-03-14."})

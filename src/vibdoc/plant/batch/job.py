@@ -14,18 +14,20 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.storage import file_checksum
 from vibdoc.diagnosis.diagnose import Examination
 from vibdoc.machine.places import place_named
+from vibdoc.plant.breaches import held_to
 from vibdoc.plant.field_tests import Known
 from vibdoc.plant.judging import Judged, JudgedRound, judge
 from vibdoc.plant.learning.arriving import arriving
 from vibdoc.plant.learning.like import Casebook, LikeCase
 from vibdoc.plant.learning.voting import Voter
+from vibdoc.plant.limits import Limit
 from vibdoc.plant.naming import Machines
 from vibdoc.plant.past import Past
 from vibdoc.plant.records import Event, Source, Trend
 from vibdoc.plant.sensors import Parts, measured
 from vibdoc.plant.trends import trends_of
 from vibdoc.recordings.measurement import Measurement, Signal
-from vibdoc.recordings.places import guess_place, time_of_folders
+from vibdoc.recordings.places import guess_place
 
 _DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
@@ -73,6 +75,7 @@ class Job:
     zone: tzinfo
     machines: Machines | None  # for a file whose row names none
     known: Known  # from field tests
+    limits: Sequence[Limit]
     reporter: Reporter | None = None
     report: str = ""  # its main page, below `plant`
     events: Sequence[Event] = ()  # up to this round, for the report
@@ -124,14 +127,15 @@ def _placed(source: Source, measurement: Measurement, machines: Machines | None)
     recording, guess = measurement.recordings[0], guess_place(source.file)
     if machines and not (asset := machines.of_file(recording.asset, guess)):
         return source
-    if not source.time_stated and (time := recording.time or guess.time or time_of_folders(source.file)):
+    if not source.time_stated and (time := recording.time or guess.time):
         source = replace(source, time=time, time_stated=True)
     if guess.doubt and not source.time_stated:
         raise VibdocError(f"{guess.doubt} Write its date as 2026-03-14, or list it in a manifest.")
     if recording.point and not source.point:
         source = replace(source, point=recording.point, direction=source.direction or recording.direction)
-    # A name with no date and no known machine follows no pattern, and channels that name their places know better.
-    has_pattern = guess.time or guess.doubt or (machines and machines.called(guess.machine))
+    # A name with no date and other words than a known machine's follows no pattern, and
+    # channels that name their places know better.
+    has_pattern = guess.time or guess.doubt or not guess.machine or (machines and machines.called(guess.machine))
     if not source.point and guess.point and has_pattern and not any(map(_has_a_place, measurement.signals)):
         direction = guess.direction if len(measurement.signals) == 1 else ""
         source = replace(source, point=guess.point, direction=source.direction or direction)
@@ -168,6 +172,7 @@ def _examined(job: Job, parts: Parts) -> Outcomes:
         return {}
     try:
         judged = judge(parts, job.pasts, job.directions, job.start, in_walk=job.in_walk, voter=job.voter)
+        judged = held_to(judged, job.limits)
         outcomes = {source.id: _outcome(source, judged) for source, _ in parts}
     except Exception as error:
         if len(parts) == 1:

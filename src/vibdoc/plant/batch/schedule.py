@@ -21,6 +21,7 @@ from vibdoc.plant.field_tests import FieldTests, Known
 from vibdoc.plant.judging import Judged
 from vibdoc.plant.learning.like import Casebook, casebook_of, type_of
 from vibdoc.plant.learning.voting import Voter, voter_for
+from vibdoc.plant.limits import limits_of
 from vibdoc.plant.lookup import point_id
 from vibdoc.plant.naming import Machines
 from vibdoc.plant.past import Past, pasts_of
@@ -193,6 +194,7 @@ class Schedule:
             directions=given.directions,
             known=given.known,
             voter=voter,
+            limits=limits_of(self.store, asset),
             context=context,
             plant=self.store.folder,
             is_file=first["is_file"],

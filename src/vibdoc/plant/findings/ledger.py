@@ -16,7 +16,7 @@ from vibdoc.plant.findings.rounds import Observation
 from vibdoc.plant.findings.rules import finding_of, in_order, position, replay
 from vibdoc.plant.findings.subjects import closeness, finer_levels
 from vibdoc.plant.findings.tracks import Track
-from vibdoc.plant.limits import Limit, limits_at, limits_of, with_limits
+from vibdoc.plant.limits import Limit, limits_for_reading, limits_of, with_limits
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import LEVEL_UNITS, Event, PlantFinding, Sign, Subject
 from vibdoc.plant.store import Store
@@ -40,7 +40,7 @@ def _observation(row: Stored, limits: Sequence[Limit], unlike: Mapping[str, str]
         watch, urgency = Condition.WATCH, Condition.WATCH.urgency(Severity.MINOR)
         signs = [Sign(watch, Severity.MINOR, "", reason, watch.action(urgency), urgency=urgency)]
     key = PointKey.parsed(row["key"])
-    own = limits_at(limits, key) if row["decided"] and trace["calibrated"] else {}
+    own = limits_for_reading(limits, key, is_sure=row["decided"] and trace["calibrated"])
     levels = {name: level for name in (*LEVEL_UNITS, *own) if (level := trace["indicators"].get(name)) is not None}
     finer = {name for sign in signs for name in finer_levels(sign.fault)} & trace["indicators"].keys()
     return Observation(

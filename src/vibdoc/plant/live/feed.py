@@ -13,13 +13,13 @@ from vibdoc.plant.batch.listing import Listing
 from vibdoc.plant.batch.run import add_rows, writing
 from vibdoc.plant.live import silence
 from vibdoc.plant.live.inbox import Inbox, Message
-from vibdoc.plant.live.messages import SET_ASIDE, Arrival, arrival_of, set_aside
+from vibdoc.plant.live.messages import Arrival, arrival_of, set_aside
 from vibdoc.plant.live.thinning import KEEP_DAYS, remove_file, thin
 from vibdoc.plant.live.topics import Pattern
 from vibdoc.plant.naming import Machines
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.points import asset_key
-from vibdoc.plant.store import Store
+from vibdoc.plant.store import SET_ASIDE, Store
 from vibdoc.recordings.manifest import Row
 from vibdoc.recordings.settings import Settings
 
@@ -56,7 +56,7 @@ class Feed:
         if not next(self.inbox.waiting(1), None):
             return None
         with writing(self.plant.folder) as store:
-            fed, machines = Fed(), _Names(self.plant, Machines.in_store(store), self.inbox)
+            fed, machines = Fed(), _Names(self.plant, store, self.inbox)
             read = [self._read(message, machines, fed) for message in self.inbox.waiting(AT_ONCE)]
             arrivals = [each for each in read if each]
             timed = dict(self._timed(arrivals))
@@ -102,6 +102,8 @@ class Feed:
         if arrival.has_wrong_clock:
             fed.notes.append(f"A sensor of {quoted(sent)} has a wrong clock, so the time of arrival is used.")
         cells = {**arrival.cells, "asset": name or sent, "file": arrival.file, "time": time.isoformat()}
+        if name in machines.with_area:  # a topic's spelling of it does not outrank the list's
+            cells.pop("area", None)
         return Row(self.plant.folder, cells)
 
     def _expect_more(self, store: Store, arrivals: Sequence[Arrival], sources: Sequence[int]) -> None:
@@ -119,8 +121,9 @@ class Feed:
 class _Names:
     """The plant's machines by what messages call them, which may be a name that one had before."""
 
-    def __init__(self, plant: Plant, machines: Machines, inbox: Inbox) -> None:
-        self._plant, self._machines, self._inbox = plant, machines, inbox
+    def __init__(self, plant: Plant, store: Store, inbox: Inbox) -> None:
+        self._plant, self._machines, self._inbox = plant, Machines.in_store(store), inbox
+        self.with_area = {name for (name,) in store.execute("SELECT name FROM assets WHERE area != ''")}
         self.called = cache(self._called)
 
     def _called(self, name: str) -> str | None:

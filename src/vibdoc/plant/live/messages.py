@@ -15,12 +15,12 @@ from vibdoc.plant.live.topics import Pattern, is_direction
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.points import PointKey, asset_key, asset_name
 from vibdoc.plant.records import DAY
+from vibdoc.plant.store import SET_ASIDE
 from vibdoc.recordings.measurement import parts_of
 from vibdoc.recordings.readers import read_source
 from vibdoc.recordings.recording import Recording
 from vibdoc.recordings.settings import Settings
 
-SET_ASIDE = "set-aside"  # the plant's folder for messages that cannot be used
 SAME_VALUES = timedelta(minutes=1)  # later than this, equal overall values with no time are a new reading
 _EARLIEST_CLOCK = datetime(2001, 1, 1)  # a clock that was never set counts from 1970 or 2000
 _GZIP = b"\x1f\x8b"
@@ -128,7 +128,8 @@ def _place(
 
 def _content(recording: Recording, cells: Mapping[str, str]) -> str:
     """Of what was measured, so that a gateway's counter or its spacing makes no new reading."""
-    digest = hashlib.sha256(repr((sorted(cells.items()), recording.time, recording.overalls)).encode())
+    heat = () if recording.sensed or recording.overalls else (recording.temperature_c,)
+    digest = hashlib.sha256(repr((sorted(cells.items()), recording.time, recording.overalls, *heat)).encode())
     for part in recording.at_each_rate:
         for values in (*(each.samples for each in part.channels), *(each.amplitudes for each in part.spectra)):
             digest.update(values.tobytes())

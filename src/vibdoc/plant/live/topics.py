@@ -10,7 +10,7 @@ NAMES = ("area", "asset", "point", "direction")
 # Levels that say what a message holds, and not where it is from.
 _CONTENT = re.compile(
     r"(?i)data|json|raw|up|uplink|telemetry|readings?|measurements?|vib(ration)?|acc(el(eration)?)?|vel(ocity)?"
-    r"|wave(form)?s?|spectr(um|a)|fft|envelope|overalls?|rms"
+    r"|wave(form)?s?|spectr(um|a)|fft|envelope|overalls?|rms|temp(erature)?"
 )
 
 

@@ -52,7 +52,7 @@ def assemble(contents: Contents, settings: Settings, declared: Mapping[str, Purp
         Recording((), 0.0)
     ]
     recording = replace(first, spectra=tuple(spectra), at_other_rates=tuple(further))
-    overalls = overall_values(contents, settings, are_all=not signals)
+    overalls = overall_values(contents, settings, are_all=not signals) if contents.levels else ()
     recording = replace(recording, overalls=overalls, temperature_c=_temperature_c(contents))
     recording = calibrated(recording, settings, {series.name: _scale_of(series) for series in signals})
 
@@ -71,11 +71,11 @@ def assemble(contents: Contents, settings: Settings, declared: Mapping[str, Purp
 def _temperature_c(contents: Contents) -> float | None:
     """As the file states it, or else the median of its one column of temperatures in degrees."""
     columns = [each for each in contents.with_role(Role.TEMPERATURE) if names_temperature(each.own_name)]
-    if contents.temperature_c is None and len(columns) == 1:
-        column = columns[0]
-        if is_unit_of_temperature(column.unit) and len(values := spread(column.samples)):  # else it may be in counts
-            return in_celsius(float(np.median(values)), column.unit)
-    return contents.temperature_c
+    stated = (contents.temperature_c, *(degrees for each in contents.series for degrees in each.stated.temperatures_c))
+    # With no unit, a column may be in counts.
+    if len(columns) == 1 and is_unit_of_temperature(columns[0].unit) and len(values := spread(columns[0].samples)):
+        stated += (in_celsius(float(np.median(values)), columns[0].unit),)
+    return next((each for each in stated if each is not None), None)
 
 
 def _apply_scale_factor(series: Series, contents: Contents) -> None:

@@ -32,6 +32,7 @@ WRAPPERS = re.compile(
     r"|readings?|metrics|features|telemetry|results?|object|decoded|uplink|(time)?waveforms?|raw(data)?|amplitudes"
 )
 _LEVEL_WORDS = re.compile(r"overalls?|oa|levels?|vib|vibration|iso|axis")
+_MOTION_WORDS = re.compile(r"vib\w*|rms|peak|pp|[xyz]|samples|fft|spectr\w+|wave\w*")
 _AMPLITUDE_WORDS: dict[str, Amplitude] = {"rms": "RMS", "peak": "peak", "pp": "peak-to-peak"}
 _INITIALS = {"v": Dimension.VELOCITY, "a": Dimension.ACCELERATION, "d": Dimension.DISPLACEMENT}
 _NOT_MEASURED = re.compile(r"alarm|alert|danger|limit|warn|trip|thresh|baseline|config|setting|range|peaks|bands?\b")
@@ -80,6 +81,11 @@ def add_levels(contents: Contents, tree: Any) -> None:
     contents.levels = list(found.values())
     if names := [number.path[-1] for number in unused if not is_statement(number.path[-1])]:
         contents.reasons.append(f"These numbers were not used: {', '.join(dict.fromkeys(names))[:300]}.")
+
+
+def speaks_of_motion(name: str) -> bool:
+    """True of "acc_x", "vibLevel" and "rms", and false of "battery_level"."""
+    return any(dimension_named(word) or says_envelope(word) or _MOTION_WORDS.fullmatch(word) for word in _words(name))
 
 
 def _numbers(value: Any, path: tuple[str, ...], units: dict[frozenset[str], str]) -> Iterator[_Number]:

@@ -15,7 +15,7 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.wording import quoted
 from vibdoc.recordings.readers.cells import Kind, kind_of, number_in
 from vibdoc.recordings.readers.contents import MAX_CHANNELS, Contents
-from vibdoc.recordings.readers.levels import WRAPPERS, add_levels
+from vibdoc.recordings.readers.levels import WRAPPERS, add_levels, speaks_of_motion
 from vibdoc.recordings.readers.nested import SHORTEST_SERIES, contents_of
 from vibdoc.recordings.readers.statements import plain_name, text_named
 from vibdoc.recordings.readers.text_files import text_of
@@ -26,6 +26,7 @@ _LABELS = re.compile(r"n|name|label|key|metric|channel(name|id)?")
 _VALUES, _UNITS = ("value", "v", "val"), ("unit", "units", "u", "uom")
 _LISTED_NUMBERS = re.compile(r"\s*(?:-?[\d.]+(?:[eE][-+]?\d+)?[,; ]\s*){32}")
 _ENCODED = re.compile(r"[A-Za-z0-9+/]{256,}=*")
+_KEY = re.compile(r'([^"]{1,80})"\s*:')
 _SPACE = re.compile(r"\s*")
 _ONE_READING = "Save one reading of one machine a file."
 
@@ -43,7 +44,7 @@ def parse_json(text: str) -> Contents:
     contents = _vibration_in({"value": tree} if isinstance(tree, str) else tree)
     if contents.levels:
         contents.series = [series for series in contents.series if len(series.samples) >= _SHORTEST_BESIDE_LEVELS]
-    if not (contents.series or contents.levels):
+    if not (contents.series or contents.levels or _is_only_a_temperature(contents, text)):
         encoded = " Its samples seem to be in base64 or hex: decode them first." if _ENCODED.search(text) else ""
         raise VibdocError(
             f"it holds no vibration: no list of {SHORTEST_SERIES} numbers or more, and no overall value such as "
@@ -51,6 +52,12 @@ def parse_json(text: str) -> Contents:
         )
     _simplify_names(contents)
     return contents
+
+
+def _is_only_a_temperature(contents: Contents, text: str) -> bool:
+    """Vibration that is not understood must be refused aloud, and not pass for a thermometer's message."""
+    is_more = _ENCODED.search(text) or any(map(speaks_of_motion, _KEY.findall(text)))
+    return contents.temperature_c is not None and not is_more
 
 
 def _vibration_in(tree: Any) -> Contents:

@@ -87,7 +87,8 @@ def all_signals(contents: Contents) -> list[Series]:
         elif series.role is not Role.VIBRATION:
             contents.reasons.append(f"{quoted(series.name)} is {series.what}.")
     signals = contents.with_role(Role.VIBRATION)
-    if not (signals or contents.levels):
+    is_only_a_temperature = contents.temperature_c is not None and not contents.series
+    if not (signals or contents.levels or is_only_a_temperature):
         causes = "".join(f" {note}" for note in contents.notes[:_MOST_CAUSES])
         raise VibdocError(f"it holds no series of vibration samples.{causes} Export the waveform, one column a sensor.")
     return signals

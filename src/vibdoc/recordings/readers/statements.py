@@ -14,6 +14,7 @@ from vibdoc.core.forms import Form, says_envelope, says_spectrum
 from vibdoc.core.numbers import RATE, SECONDS, SENSITIVITY, SPEED, Scale, stems_and_units
 from vibdoc.core.units import Amplitude, canonical_unit, is_other_unit, split_amplitude, unit_in_name
 from vibdoc.core.wording import quoted
+from vibdoc.recordings.temperatures import in_celsius, names_temperature
 
 LEAST_BARE_RPM = 100  # a smaller speed with no unit may as well be in Hz, or a percentage
 _LEAST_BARE_RATE_HZ = 60  # a smaller rate with no unit is more likely in kHz, or from an interval in ms
@@ -77,6 +78,7 @@ class Stated:
     speeds_rpm: tuple[float, ...] = ()
     sensitivities: tuple[float, ...] = ()
     scale_factors: tuple[float, ...] = ()  # of whole numbers
+    temperatures_c: tuple[float, ...] = ()
     unit: str = ""  # as written
     units: tuple[str, ...] = ()  # every known one that is stated
     is_si: bool = False  # the format fixes the unit, whichever it is shown in
@@ -196,6 +198,8 @@ def _counts_statement(name: str, value: Any) -> Stated | None:
 def _statement(name: str, value: Any) -> Stated:
     if counts := _counts_statement(name, value):
         return counts
+    if names_temperature(name) and (degrees := re.fullmatch(r"\s*(-?\d{1,3}(?:[.,]\d+)?)(\D{0,12})", str(value))):
+        return Stated(temperatures_c=(in_celsius(float(degrees[1].replace(",", ".")), degrees[2], name),))
     if named := number_named(name):
         if isinstance(value, bool) or not re.match(r"\s*[-+]?\.?\d", str(value)):
             return NOTHING

@@ -16,7 +16,8 @@ document.addEventListener("dragleave", (event) => event.relatedTarget || documen
 /** The files in a dropped folder, at any depth, but for hidden ones. */
 async function filesOf(entry) {
   if (entry.name.startsWith(".")) return [];
-  if (entry.isFile) return [await new Promise((resolve, reject) => entry.file(resolve, reject))];
+  // Its folders may name its machine and its date.
+  if (entry.isFile) return [new File([await new Promise((resolve, reject) => entry.file(resolve, reject))], entry.fullPath.slice(1))];
   const reader = entry.createReader(), files = [];
   for (let some; (some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
     for (const each of some) files.push(...(await filesOf(each)));

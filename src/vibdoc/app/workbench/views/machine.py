@@ -19,6 +19,7 @@ from vibdoc.app.workbench.train import train_of
 from vibdoc.app.workbench.views.finding import FINDABLE
 from vibdoc.detectors.registry import FAULTS, INDICATORS
 from vibdoc.machine.components import Machine
+from vibdoc.plant.past import TEMPERATURE
 from vibdoc.plant.records import LEVEL_UNITS, Asset, Trend
 from vibdoc.reports.charts.trends import trend_chart
 
@@ -86,7 +87,7 @@ def _overview(asset: Asset, found: Sequence[Trend], number: str) -> list[list[Tr
     # A forecast has a chart of its own, since it stretches the time axis.
     return foreseen + [
         [replace(trend, forecast=None) for trend in by_indicator[name][start : start + _MOST_POINTS_IN_A_CHART]]
-        for name in (*tracking, *LEVEL_UNITS)
+        for name in dict.fromkeys((leading.measure, *tracking, *LEVEL_UNITS, TEMPERATURE))
         if len(by_indicator[name]) > 1 or name not in [trend.indicator for (trend,) in foreseen]
         for start in range(0, len(by_indicator[name]), _MOST_POINTS_IN_A_CHART)
     ]

@@ -16,6 +16,7 @@ from vibdoc.app.workbench.jobs import Progress
 from vibdoc.app.workbench.pages import page
 from vibdoc.machine.places import place_named
 from vibdoc.plant.records import Asset, State
+from vibdoc.plant.store import SET_ASIDE
 
 router = APIRouter()
 ROWS_AT_FIRST = 100
@@ -117,6 +118,7 @@ def plant_page(bench: Bench, query: Annotated[Query, Depends()], whole: bool = F
         orders=ORDERS,
         areas=sorted({asset.area for asset in assets if asset.area}),
         unfinished=bench.plant.unfinished(),
+        set_aside=sum(1 for _ in (bench.plant.folder / SET_ASIDE).glob("*")),
         top_velocity=top_velocity,
         top_displacement=top_displacement,
     )
