@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from field_signals import struck, swept
+from scipy.signal import welch
 from signals import (
     BPFI,
     BPFO,
@@ -17,18 +18,20 @@ from signals import (
     lines,
     machine_from,
     recorded,
+    ringing,
     sound,
 )
 
 import vibdoc
 from vibdoc import diagnose
 from vibdoc.agent.verification.saved import verify_report
+from vibdoc.core.quantities import Quantity
 from vibdoc.detectors.level import Change, Levels
 from vibdoc.diagnosis.context import ShaftSpeed
 from vibdoc.diagnosis.diagnose import examine_measurement
 from vibdoc.models.folder import load_model
 from vibdoc.recordings.checks import Problem
-from vibdoc.recordings.recording import Channel, Recording
+from vibdoc.recordings.recording import Channel, ExportedSpectrum, OverallValue, Recording
 from vibdoc.simulation.forms import envelope_spectra, velocity_spectra, wireless
 from vibdoc.training.judge_examples import Form, in_form
 
@@ -133,8 +136,8 @@ def test_a_wireless_sensor_on_a_stopped_machine_is_stopped(motor):
     assert diagnose(at_rest, rate_hz=3200, rpm=1480, unit="g", machine=motor).fault_label == "stopped"
 
 
-@pytest.mark.parametrize("share", [0.35, 0.5, 0.7, 0.9, 1.0])
-def test_on_a_drive_the_speed_is_found_below_the_nameplates(tmp_path, share):
+@pytest.mark.parametrize("share", [0.35, 0.5, 0.7, 0.9, 1.0, 1.19])
+def test_on_a_drive_the_speed_is_found_from_the_nameplates(tmp_path, share):
     samples = hiss(0.05) + lines({share: 2, 2 * share: 5, 3 * share: 0.6})
     verdict = diagnose(recorded(samples, rpm=None), machine=machine_from(tmp_path, DRIVEN))
     assert verdict.fault_label == "misalignment"
@@ -176,3 +179,107 @@ def test_the_change_is_told_in_the_motion_that_was_recorded(motor, tmp_path):
     for form, machine in ((swung, machine_from(tmp_path, TURBINE)), (shaken, motor)):
         (change,) = diagnose(form(80, 0), machine=machine, baseline=form(20, 1)).evidence_of(Change)
         assert change.level_ratio.value == pytest.approx(4, rel=0.12)
+
+
+def averaged(samples, fmax_hz, count, name="1"):
+    """A collector's acceleration spectrum of so many lines."""
+    hz, power = welch(samples, RATE, nperseg=round(RATE * count / fmax_hz), scaling="spectrum")
+    return Recording((), 0.0, 1480, spectra=(ExportedSpectrum(name, hz[: count + 1], power[: count + 1] ** 0.5, "g"),))
+
+
+def together(samples, machine):
+    return examine_measurement(in_form(Form.SPECTRA, recorded(samples), machine), load_model())
+
+
+@pytest.mark.parametrize(("designation", "order", "label"), [("22216", 8.23, "outer_race"), (None, 3.57, None)])
+def test_a_defects_lines_are_found_with_an_estimated_geometry_or_none(designation, order, label):
+    spectrum = velocity_spectra(recorded(sound() + lines({order * h: 1.2 / h**0.5 for h in range(1, 5)})))
+    assert diagnose(spectrum, bearing=designation).fault_label == (label or "bearing_unlocated")
+
+
+def test_a_row_of_every_third_order_is_no_looseness(motor):
+    def label(orders):
+        return diagnose(recorded(sound() + lines(dict.fromkeys(orders, 2.5))), machine=motor).fault_label
+
+    assert (label(range(3, 9)), label([3, 6, 9])) == ("looseness", "abnormal")
+
+
+def test_impacts_on_a_whole_order_that_pass_a_load_zone_are_a_bearings():
+    verdict = diagnose(recorded(sound() + impacts(5.001, 0.6, swelling_order=1, slip=0.0005)))
+    assert verdict.fault_label == "bearing_unlocated"
+
+
+def test_a_row_of_peaks_in_an_acceleration_spectrum_is_a_race_and_no_dry_bearing(motor):
+    struck, dry = sound() + impacts(BPFO, 1.6, slip=0.004), sound() + 1.6 * ringing(hiss(1, 3), 6000, 0.1)
+    labels = [diagnose(averaged(each, 10_000, 3200), machine=motor).fault_label for each in (struck, dry)]
+    assert labels == ["outer_race", "lubrication"]
+
+
+@pytest.mark.parametrize(("fmax_hz", "count"), [(1000, 400), (10_000, 3200), (10_000, 6400)])
+def test_a_routes_usual_spectrum_of_a_sound_machine_asks_for_nothing(motor, fmax_hz, count):
+    assert diagnose(averaged(sound(), fmax_hz, count), machine=motor).fault_label == "no_fault_seen"
+
+
+def test_a_spectrum_that_is_too_coarse_asks_for_more_lines(motor):
+    verdict = diagnose(averaged(sound(), 5000, 400), machine=motor)
+    assert verdict.fault_label == "inconclusive" and "more lines" in verdict.maintenance_action
+
+
+@pytest.mark.parametrize(("gain", "severity"), [(0.2, "minor"), (10, "moderate"), (50, "severe")])
+def test_an_envelope_in_g_is_graded_by_its_level(motor, gain, severity):
+    assert diagnose(envelope_spectra(recorded(gain * damaged("outer_race"))), machine=motor).severity == severity
+
+
+def test_the_spectra_of_one_housing_share_the_speed_that_the_plain_one_shows(motor):
+    speeds = {each.analysed.shaft_hz for each in together(damaged("inner_race"), motor).results}
+    assert len(speeds) == 1 and speeds.pop() == pytest.approx(SHAFT_HZ, rel=0.002)
+
+
+def test_the_envelope_of_a_stopped_machine_is_stopped_too(motor):
+    at_rest = 0.001 * np.random.default_rng(0).standard_normal(len(TIME))
+    assert {each.findings[0].label for each in together(at_rest, motor).results} == {"stopped"}
+    running = envelope_spectra(recorded(sound()))
+    assert diagnose(envelope_spectra(recorded(at_rest)), machine=motor, baseline=running).fault_label == "stopped"
+
+
+def test_a_standby_machine_that_its_neighbour_shakes_is_stopped(motor):
+    shaken = hiss(0.001) + lines({1: 0.2, 2: 0.08, 3: 0.05})
+    assert diagnose(recorded(shaken), machine=motor).fault_label == "stopped"
+
+
+@pytest.mark.parametrize(
+    ("mm_s", "g", "label"), [(1, 0.21, "no_fault_seen"), (1, 1, "abnormal"), (0.05, 0.01, "stopped")]
+)
+def test_overall_values_are_compared_with_their_baseline(motor, mm_s, g, label):
+    def meter(mm_s, g):
+        levels = {"velocity": Quantity(mm_s, "mm/s", "RMS"), "acceleration": Quantity(g, "g", "RMS")}
+        return Recording((), 0.0, 1480, overalls=tuple(OverallValue(*each) for each in levels.items()))
+
+    assert diagnose(meter(mm_s, g), machine=motor, baseline=meter(1, 0.2)).fault_label == label
+
+
+@pytest.mark.parametrize(("shape", "label"), [({0.5: 6, 1: 0.4}, "unbalance"), ({0.5: 5, 1: 4, 1.5: 2}, "rub")])
+def test_a_drives_nameplate_speed_in_a_file_gives_way_to_the_spectrum(tmp_path, shape, label):
+    assert diagnose(recorded(hiss(0.05) + lines(shape)), machine=machine_from(tmp_path, DRIVEN)).fault_label == label
+
+
+@pytest.mark.parametrize("stated_rpm", [2960, 985, 25])
+def test_a_stated_speed_that_the_nameplate_and_the_spectrum_contradict_is_not_used(tmp_path, stated_rpm):
+    machine = machine_from(tmp_path, "rpm = 1480\n" + MOTOR)
+    verdict = diagnose(recorded(sound() + lines({1: 6}), rpm=stated_rpm), machine=machine)
+    (speed,) = verdict.evidence_of(ShaftSpeed)
+    assert verdict.fault_label == "unbalance" and speed.is_doubtful and speed.speed.value == pytest.approx(1487, abs=3)
+
+
+def test_on_a_drive_the_supply_line_follows_the_speed(tmp_path):
+    twice_supply = 4 * 0.7 / 0.985
+    samples = hiss(0.05) + lines({0.7: 0.8, 1.4: 0.25, 2.1: 0.1, twice_supply: 5})
+    assert diagnose(recorded(samples, rpm=None), machine=machine_from(tmp_path, DRIVEN)).fault_label == "stator"
+
+
+def test_a_loose_part_that_thuds_hides_no_dry_bearing(motor):
+    force = np.zeros(len(TIME))
+    force[np.rint(np.arange(0, TIME[-1], 1 / SHAFT_HZ) * RATE).astype(int)] = 1
+    loose = lines({order: 3 / order**0.5 for order in range(1, 9)}) + 0.15 * ringing(force, 700, 0.05)
+    verdict = diagnose(recorded(loose + 1.6 * ringing(hiss(1), 6000, 0.1)), machine=motor)
+    assert {each.fault_label for each in verdict.conclusions} == {"looseness", "lubrication"}

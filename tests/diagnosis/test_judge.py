@@ -92,9 +92,9 @@ def test_a_point_that_only_hears_a_defect_has_its_echo(motor):
     ]
 
 
-def test_an_unknown_support_is_said_and_the_stricter_limit_is_watched(tmp_path):
+def test_an_unknown_support_is_said_and_the_stricter_limit_makes_a_minor_alarm(tmp_path):
     verdict = diagnose(recorded(hiss(0.08) + lines({1: 3.2})), machine=machine_from(tmp_path, UNSUPPORTED))
-    assert (verdict.fault_label, verdict.suspect) == ("watch", "unbalance")
+    assert (verdict.fault_label, verdict.severity) == ("unbalance", "minor")
     (levels,) = verdict.evidence_of(Levels)
     assert (levels.undecided, levels.strictest_limit.value) == ("support", 2.8)
 

@@ -310,6 +310,21 @@ def test_a_direction_that_was_measured_beside_a_point_does_not_clear_it(route):
     assert route.asset().label == OUTER and len(route.asset().points) == 2
 
 
+def test_a_narrow_spectrum_is_not_held_against_a_wide_one(route):
+    rows = []
+    for month, fmax_hz in enumerate((200, 200, 1000), start=1):
+        hz = np.arange(1, 1601) * fmax_hz / 1600
+        mm_s = 0.002 * np.random.default_rng(month).uniform(0.8, 1.2, len(hz))
+        for order, height in {1: 0.4, 2: 0.15, 3: 0.1, 13.4: 1.6}.items():
+            mm_s[np.abs(hz - order * 25) < hz[0] / 2] = height
+        header = "Frequency (Hz),Velocity (mm/s RMS)"
+        np.savetxt(route.folder / f"{month}.csv", np.column_stack([hz, mm_s]), "%g", ",", header=header, comments="")
+        rows.append(f"{month}.csv,P-1,MDE,2024-0{month}-05,1500")
+    (manifest := route.folder / "m.csv").write_text("\n".join(["file,asset,point,date,rpm", *rows]))
+    route.plant.add(manifest)
+    assert [each.label for each in route.plant.readings("P-1")] == ["no_fault_seen"] * 3
+
+
 def test_a_collectors_envelope_is_held_against_its_baseline(cli, route):
     hz, rows = np.arange(1, 1601) * 0.625, []
     for month, gain in enumerate((1, 1.1, 10), start=1):

@@ -63,4 +63,5 @@ OWN_COMB = Sign("own_comb", "a part of the bearing has a comb of its own", 0.1, 
 IN_STEP = Sign("in_step", "the ringing comes in step with a shaft", 0.35, 0.6, "depth")
 BURSTS = Sign("bursts", "the impacts come and go over many turns", 4, 10, "slow over fast noise in the envelope")
 REACHES_LOW = Sign("reaches_low", "the noise reaches down below 2 kHz", 0.22, 0.4, "of the noise above 1 kHz")
+RIPPLE = Sign("ripple", "the high frequencies peak at each multiple of a race's rate", 1.5, 3, "times as high")
 IN_PHASE_TONES = Sign("in_phase_tones", "the tones add up to impacts", 0.6, 0.9, "depth in their own envelope")

@@ -10,7 +10,7 @@ from vibdoc.dsp.levels import SLOW_HZ
 from vibdoc.table import thresholds as at
 from vibdoc.table.change import high_frequency_rise, is_steady, roughness_rise
 from vibdoc.table.family import Family
-from vibdoc.table.gauge import Gauge, gauge_of, scaled_g
+from vibdoc.table.gauge import Gauge, gauge_of, scaled_g, usual_g_at
 from vibdoc.table.harmonics import Harmonics
 from vibdoc.table.history import pace_of
 from vibdoc.table.point import Point
@@ -60,6 +60,8 @@ class Size:
 
 
 _RISEN = "the vibration has risen well above the baseline's"
+ENVELOPES_IN_G = ("g", "gE")
+_OVER_STRICTEST = "the vibration is above the strictest alert limit that may apply"
 WATCHED = Size(((Scale(watch=0), 0.0),))
 RISE = Scale(_RISEN, watch=at.NOTABLE_RISE, minor=at.SIGNIFICANT_RISE)
 HARMLESS_RISE = Scale(watch=at.NOTABLE_RISE)
@@ -120,6 +122,8 @@ def size_of_motion(gauge: Gauge | None, value: float, rise: float | None, *, mai
     near = at.NEAR_SHARE if main and rise is None else 1.0
     watched = at.ASSUMED_SHARE * gauge.alert if gauge.assumed else near * gauge.strictest
     size = size.measured(replace(limits, watch=watched), level)
+    if not gauge.assumed:
+        size = size.measured(Scale(_OVER_STRICTEST, minor=math.nextafter(gauge.strictest, inf)), level)
     if rise is None:
         return size
     harmless = at.HARMLESS_MM_S if gauge.unit == "mm/s" else at.SIGNIFICANT_INCREASE * gauge.alert
@@ -154,13 +158,22 @@ def size_of_noise(point: Point) -> Size:
     return size_of_acceleration(scaled_g(point, point.roughness_g), roughness_rise(point))
 
 
+def _impacts_g(point: Point) -> float:
+    """The level of the ringing, as on a motor at 1,800 rpm, or 0 where the unit does not tell it."""
+    if point.is_envelope and point.unit in ENVELOPES_IN_G:
+        return point.spectrum.rms / at.ENVELOPE_GAIN / usual_g_at(point)
+    return scaled_g(point, max(point.high_frequency_g, 0.5 * point.acceleration_g))
+
+
 def size_of_defect(point: Point, depth: float, *, is_sure: bool = True) -> Size:
     """Of a bearing's damage, at least minor where it `is_sure`. With no unit, only the depth and the rise can speak."""
-    level = scaled_g(point, max(point.high_frequency_g, 0.5 * point.acceleration_g))
+    level = _impacts_g(point)
     rise = point.rise if point.is_envelope else high_frequency_rise(point)
-    grown = level >= at.GROWN_G or not point.calibrated
+    grown = level >= at.GROWN_G or not level
     loudness = level or point.ringing_level / (1 + point.ringing_level)
-    size = Size(excess=loudness * min(max(depth, at.CLEAR), 3 * at.DEEP) / at.GROWN_G).measured(IMPACTS, level)
+    size = Size(excess=loudness * min(max(depth, at.CLEAR), 3 * at.DEEP) / at.GROWN_G)
+    # Collectors' gains differ too much for an envelope to stop a machine.
+    size = size.measured(replace(IMPACTS, stop=inf) if point.is_envelope else IMPACTS, level)
     size = size.measured(IMPACTS_RISE if grown else replace(IMPACTS_RISE, severe=inf), rise)
     size = size.measured(DEEP_IMPACTS, depth if grown or level >= at.GROWN_G / 2 else None)
     size = size.measured(ANY_DEFECT, is_sure).measured(PACE, pace_of(point))

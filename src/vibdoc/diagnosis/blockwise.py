@@ -8,9 +8,17 @@ from vibdoc.detectors.gear import GearFault
 from vibdoc.detectors.interface import View
 from vibdoc.detectors.level import levels_of
 from vibdoc.detectors.needs import LEVEL_OR_BASELINE
+from vibdoc.detectors.registry import hides_bearings
 from vibdoc.diagnosis.finding import Finding, inconclusive
 from vibdoc.diagnosis.judge import Beliefs, judge
-from vibdoc.diagnosis.quality import has_stray_knocks, is_instrument_noise, is_stopped, problems_of, too_narrow
+from vibdoc.diagnosis.quality import (
+    has_only_noise,
+    has_stray_knocks,
+    is_instrument_noise,
+    is_stopped,
+    problems_of,
+    too_narrow,
+)
 from vibdoc.diagnosis.remainder import remainder
 from vibdoc.diagnosis.strikes import strikes
 from vibdoc.diagnosis.weights import in_use
@@ -39,7 +47,17 @@ def examine_block(points: Sequence[Point], beliefs: Beliefs | None = None) -> di
             own += filter(None, [strikes(point)])
         own += filter(None, [remainder(point, own)])
         settled[point] = [_rated(point, each) for each in _settled(point, own or [_clearance(point, points)])]
-    return settled
+    return {point: _at_a_standstill(point, settled) or own for point, own in settled.items()}
+
+
+def _at_a_standstill(point: Point, settled: dict[Point, list[Finding]]) -> list[Finding] | None:
+    """An envelope that shows nothing cannot tell whether the machine ran. Another form from its housing can."""
+    if not (point.is_envelope and settled[point][0].label.is_clear):
+        return None
+    there = [each for each in settled if share_a_housing(each, point) and not each.is_envelope]
+    if there and all(settled[each][0].label == Condition.STOPPED or has_only_noise(each) for each in there):
+        return [replace(each, signal=point.signal) for each in settled[there[0]] if not each.is_alarm]
+    return None
 
 
 def _clearance(point: Point, points: Sequence[Point]) -> Finding:
@@ -51,6 +69,10 @@ def _clearance(point: Point, points: Sequence[Point]) -> Finding:
         reason = f"No bearing's pattern stands out, but {lack} the level and the shaft."
     elif all(map(too_narrow, there)):
         reason += ", but the bandwidth is too narrow to show a bearing defect before it has grown."
+    elif all(
+        too_narrow(each) or (each.envelopes is None and hides_bearings(each) and not each.is_probe) for each in there
+    ):
+        reason += ", but a spectrum alone does not show a bearing defect before it has grown."
     else:
         label = Condition.HEALTHY
         reason += ", and nothing has grown much since the baseline." if point.baseline else "."

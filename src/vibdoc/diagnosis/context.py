@@ -75,14 +75,17 @@ class ShaftSpeed(Evidence):
         stated = point.speed_source == SpeedSource.STATED
         is_measured = point.speed.exact or point.speed.shaft_hz != point.speed.stated_hz
         source = "refined" if stated and is_measured else str(point.speed_source)
-        stated_speed = hertz(point.speed.stated_hz).to("rpm") if stated else None
+        stated_rpm = 60 * point.speed.stated_hz if stated else None
+        if point.speed_source == SpeedSource.ESTIMATED:
+            stated_rpm = point.signal.recording.rpm
+        stated_speed = hertz(stated_rpm / 60).to("rpm") if stated_rpm else None
         return cls(hertz(point.shaft_hz).to("rpm"), hertz(point.shaft_hz), source, stated_speed)
 
     def sentences(self) -> Sentences:
         said = {
             "refined": f"The shaft's harmonics give a speed of {self.speed}.",
             SpeedSource.STATED: f"The stated speed is {self.speed}, which the spectrum could not confirm.",
-            SpeedSource.ESTIMATED: f"The speed was not stated, so it is estimated from the spectrum as {self.speed}.",
+            SpeedSource.ESTIMATED: f"The speed is estimated from the spectrum as {self.speed}.",
             SpeedSource.TRACKED: f"The orders are given at the mean speed of {self.speed}.",
         }
         yield "speed", said[self.source]

@@ -63,7 +63,7 @@ def judge(points: Sequence[Point], beliefs: Beliefs | None = None) -> list[Findi
     proposed = _with_networks(proposed, weights, beliefs)
     found: list[Finding] = []
     for contest in contests(points, proposed, weights):
-        if contest.probability < SUSPECTED:
+        if probability_of(contest.score) < SUSPECTED:
             break
         finding = _finding(contest, weights)
         if graver := next((each for each in found if _is_by_product(finding, each)), None):

@@ -6,10 +6,10 @@ from vibdoc.core.quantities import Quantity, hertz
 from vibdoc.detectors.faults.impacts import EARLY_DAMAGE_HZ
 from vibdoc.recordings.checks import Problem
 from vibdoc.table.gauge import scaled_g
-from vibdoc.table.impacts import can_hear_impacts, may_have_rolling_bearings
+from vibdoc.table.impacts import COMB_REVOLUTIONS, can_hear_impacts, may_have_rolling_bearings
 from vibdoc.table.locked import SHARP_IMPULSIVENESS, SOUND_IMPULSIVENESS
 from vibdoc.table.point import Point, SpeedSource, once_per_point
-from vibdoc.table.thresholds import CLEAR, HIGH_G
+from vibdoc.table.thresholds import CLEAR, HIGH_G, STOPPED_G, STOPPED_MM_S, STOPPED_SHARE
 
 # The cage turns four times in these, which is the least that shows a swell with it.
 HEALTHY_REVOLUTIONS = 10
@@ -20,8 +20,7 @@ BEARING_TOP_HZ = 2400.0
 FIRST_READING_TOP_HZ = 3500.0
 # Analysers sample at this many times their Fmax.
 SAMPLES_PER_CYCLE = 2.56
-# A running machine is louder than either, in g and mm/s RMS, unless it is slower than `_SLOW_HZ`.
-STOPPED_G, STOPPED_MM_S, _SLOW_HZ = 0.003, 0.3, 15.0
+_SLOW_HZ = 15.0  # a slower machine may be quieter than a stopped one's limits
 # A structure has resonances. A floor that keeps this close to a straight line, in dB, has none.
 FEATURELESS_DB = 1.5
 # Noise this loud is never an instrument's own.
@@ -49,6 +48,14 @@ def _no_speed(point: Point) -> Problem | None:
 def _too_short(point: Point) -> Problem | None:
     if point.revolutions >= HEALTHY_REVOLUTIONS or point.speed_source == SpeedSource.UNKNOWN:
         return None
+    if point.signal.exported:
+        return Problem(
+            "too_few_revolutions",
+            "The spectrum is too coarse to part the shaft's lines from those beside them.",
+            "Take more lines, or a lower Fmax.",
+            blinding=point.revolutions < COMB_REVOLUTIONS,
+            revolutions=Quantity(point.revolutions),
+        )
     return Problem(
         "too_few_revolutions",
         "The recording is too short: its few revolutions show only its levels and the clearest faults.",
@@ -91,9 +98,13 @@ def _only_noise(point: Point) -> Problem | None:
     return Problem(ONLY_NOISE, reason, "Check the sensor's mount and that the machine runs, and measure again.")
 
 
+def has_only_noise(point: Point) -> bool:
+    return any(problem.problem == ONLY_NOISE for problem in problems_of(point))
+
+
 def is_instrument_noise(point: Point) -> bool:
     """No line, no resonance and no impact: whatever its level, it did not come through a machine."""
-    if all(problem.problem != ONLY_NOISE for problem in problems_of(point)) or point.envelopes is None:
+    if not has_only_noise(point) or point.envelopes is None:
         return False
     spectrum = point.spectrum
     bins = np.geomspace(max(spectrum.used_bins // 16, 1), spectrum.used_bins - 1, 24)
@@ -114,13 +125,23 @@ def has_stray_knocks(point: Point) -> bool:
     return not (repeats or loud_anyway or point.analysis.envelopes.lasting_impulsiveness > SHARP_IMPULSIVENESS)
 
 
+def _is_silent(point: Point) -> bool:
+    """Whether its rolling bearings make no noise. What shakes it then comes through the floor."""
+    could_hear = point.mounts and point.top_hz >= FIRST_READING_TOP_HZ and point.own_shaft_hz >= _SLOW_HZ
+    return bool(could_hear) and scaled_g(point, point.high_frequency_g) < STOPPED_G
+
+
 def is_stopped(point: Point) -> bool:
-    """Whether it has no shaft harmonics, and only a sensor's own noise or a level far below a running machine's."""
-    if point.speed.confirmed or point.is_envelope:
-        return False
-    if point.calibrated and point.acceleration_g < SENSOR_NOISE_G and is_instrument_noise(point):
+    """Whether it is far quieter than a running machine or than its baseline, with no harmonics of its own shaft."""
+    is_still = point.velocity_mm_s is not None and point.velocity_mm_s < STOPPED_MM_S
+    if is_still and _is_silent(point):
         return True
+    if point.is_envelope:
+        return (point.rise or 1) < STOPPED_SHARE and not point.speed.confirmed
+    if point.speed.confirmed:
+        return False
+    if point.calibrated and point.acceleration_g < SENSOR_NOISE_G and has_only_noise(point):
+        return is_still or is_instrument_noise(point)
     if point.rise:
-        return point.rise < 0.1
-    quieter = min(1.0, point.own_shaft_hz / _SLOW_HZ)
-    return point.calibrated and point.acceleration_g < STOPPED_G * quieter and (point.velocity_mm_s or 0) < STOPPED_MM_S
+        return point.rise < STOPPED_SHARE
+    return is_still and point.acceleration_g < STOPPED_G * min(1.0, point.own_shaft_hz / _SLOW_HZ)

@@ -121,7 +121,7 @@ def _of_acceleration(point: Point) -> Iterator[Excess]:
 def _of_envelope(point: Point) -> Iterator[Excess]:
     """A collector's unit has no limits, so only its rise can speak."""
     if size := size_of_acceleration(0.0, point.rise):
-        reason = "The envelope is far above the baseline's, with no comb: the bearing may be dry or worn."
+        reason = "The envelope is far above the baseline's, with no comb of a bearing's part."
         yield Excess(size, reason, View.ENVELOPE)
 
 
@@ -234,9 +234,8 @@ def remainder(point: Point, findings: list[Finding]) -> Finding | None:
     if _are_a_named_faults(point, peaks, excess, findings):
         return None
     change = excess.growth or Change.of(point)
-    watched = max(
-        (each for each in findings if not each.is_alarm and each.suspect), key=lambda each: each.excess, default=None
-    )
+    suspected = (each for each in findings if each.suspect and not each.is_alarm)
+    watched = max(suspected, key=lambda each: each.excess, default=None)
     finding = Finding(
         Condition.ABNORMAL,
         Severity.NONE,

@@ -7,7 +7,6 @@ import numpy as np
 from vibdoc.core.labels import Condition, Severity
 from vibdoc.detectors.bearing import LOCATED, BearingFault
 from vibdoc.detectors.comb_evidence import comb_evidence, locked_evidence
-from vibdoc.detectors.faults.impacts import IRREGULAR
 from vibdoc.detectors.interface import View
 from vibdoc.detectors.sizes import WATCHED, size_of_defect
 from vibdoc.diagnosis.finding import Finding
@@ -17,7 +16,7 @@ from vibdoc.table.change import high_frequency_rise
 from vibdoc.table.family import apart_from
 from vibdoc.table.gauge import scaled_g
 from vibdoc.table.impacts import can_hear_impacts, leading_impacts
-from vibdoc.table.locked import fits_a_drive, locked_depth, turn_impacts
+from vibdoc.table.locked import SHARP_IMPULSIVENESS, fits_a_drive, locked_depth, turn_impacts
 from vibdoc.table.point import Point, machine_mains_hz
 from vibdoc.table.thresholds import CLEAR, DEEP, HIGH_G, NOTABLE_RISE, STEADY_RISE
 
@@ -45,7 +44,8 @@ def _slipping(point: Point) -> Finding | None:
         )
     else:
         least = 1.4 * CLEAR if point.analysis.bearing else DEEP
-        is_deep = (fault == BearingFault.UNLOCATED and impacts.depth >= least) or impacts.irregular >= IRREGULAR.full
+        is_deep = fault == BearingFault.UNLOCATED and impacts.depth >= least
+        is_deep |= impacts.irregular >= 2 * SHARP_IMPULSIVENESS
         # Drives, vanes and neighbours show on whole orders.
         order = impacts.comb.hz / point.own_shaft_hz
         is_deep &= (

@@ -123,8 +123,8 @@ def _is_balls_half_rate(other: Comb, best: Comb) -> bool:
 def _outweighs(other: Comb, best: Comb, shaft_hz: float) -> bool:
     """An inner race defect that strikes only in the load zone has sidebands as tall as its own lines."""
     apart = (other.hz - best.hz) / shaft_hz
-    own_sideband = best.label == INNER and abs(apart - round(apart)) < 0.02
-    return _multiple(other, best) is None and other.strength > (1.4 if own_sideband else 1.15) * best.strength
+    own_sideband = best.label == INNER and abs(apart - round(apart)) < 0.035
+    return _multiple(other, best) is None and other.strength > (2 if own_sideband else 1.15) * best.strength
 
 
 def _carrier_of(spectra: LineSpectra, comb: Comb, shaft_hz: float) -> Comb | None:
@@ -168,13 +168,13 @@ def has_both_sidebands(spectra: LineSpectra, line: Comb, spacing_hz: float, leas
 
 
 def has_load_zone(spectra: LineSpectra, comb: Comb, shaft_hz: float) -> bool:
-    """Whether a comb at BPFI is an inner race's even on a whole order, as slip often puts a 63-series bearing's.
+    """Whether a comb is an inner race's even on a whole order, as slip often puts a 63-series bearing's.
 
     Its impacts swell once a turn far more than pistons' do. A knock once a turn has those sidebands too, but no
     trough between the first two harmonics.
     """
     halfway = round(comb.hz / shaft_hz) // 2
-    if comb.label != INNER or comb.depths[0] < LOAD_ZONE_DEPTH or halfway < 2:
+    if comb.label not in (INNER, UNLOCATED) or comb.depths[0] < LOAD_ZONE_DEPTH or not 2 <= halfway <= 6:
         return False
     between_hz = np.array([comb.hz + halfway * shaft_hz, 2 * comb.hz - halfway * shaft_hz])
     trough = spectra.band(comb.band).read(between_hz, comb.width).amplitude().max()

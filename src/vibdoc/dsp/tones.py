@@ -57,6 +57,23 @@ def tone_row(spectrum: Spectrum, near_hz: float, low_hz: float, high_hz: float) 
     return max(rows, key=lambda row: row.share, default=None)
 
 
+def ripple(spectrum: Spectrum, near_hz: float, low_hz: float, high_hz: float) -> tuple[float, float]:
+    """The rate near `near_hz` at whose multiples a band peaks most, and how many times its usual height they are.
+
+    The loud part of the band counts most. Slip may have smeared each peak until none stands out as a tone.
+    """
+    last = min(int(high_hz / spectrum.step_hz), len(spectrum.bins)) - 2
+    floor, magnitude = spectrum.floor + 1e-30, spectrum.magnitude
+    heights = np.log(np.clip(magnitude / floor, 1 / TONE_CEILING, 2 * TONE_CEILING))
+    rates = near_hz / spectrum.step_hz * (1 + np.arange(-SLIP_TOLERANCE, SLIP_TOLERANCE, 1 / last))
+    bins = np.rint(rates[:, None] * np.arange(np.ceil(low_hz / near_hz), last // rates[-1] + 1)).astype(np.intp)
+    if not bins.size:
+        return near_hz, 1.0
+    mean_heights = np.average(heights[bins], axis=1, weights=floor[bins].astype(float) ** 2)
+    best = int(mean_heights.argmax())
+    return float(rates[best] * spectrum.step_hz), float(np.exp(mean_heights[best] - mean_heights.mean()))
+
+
 def row_depth(spectrum: Spectrum, row: ToneRow, shaft_hz: float) -> float:
     """The comb in the row's own envelope, unclipped. Tones in phase make a deep one, as the impacts that they are."""
     band_hz = np.clip(row.centre_hz + 6.5 * row.spacing_hz * np.array([-1, 1]), 4.5 * shaft_hz, spectrum.rate_hz / 2)

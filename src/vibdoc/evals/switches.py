@@ -9,6 +9,7 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.labels import Condition, Label
 from vibdoc.detectors.registry import PATTERNS
 from vibdoc.diagnosis.blockwise import SPECIAL_RULES, examine_block
+from vibdoc.diagnosis.contests import proposals
 from vibdoc.diagnosis.profiles import first_block
 from vibdoc.diagnosis.weights import Weights, using
 from vibdoc.table.point import Point
@@ -40,6 +41,14 @@ def _leading_label(points: Sequence[Point], weights: Weights) -> Label:
         return max((own[0] for own in examine_block(points).values()), key=lambda finding: finding.rank).label
 
 
+def _in_play(points: Sequence[Point], weights: Weights) -> set[str]:
+    """The switches that could change a verdict there: the rules, and each sign that some candidate shows."""
+    votes = (weights.votes(candidate) for candidate in proposals(points))
+    return {sign.name for own in votes for sign, vote in own.items() if vote and sign.name in SWITCHES} | {
+        *SPECIAL_RULES
+    }
+
+
 def changes_without_each(recordings: Sequence[Labelled], folds: Mapping[str, Fold]) -> list[dict[str, str]]:
     """A row for each switch that changes a verdict, over the first block of every recording in every form."""
     worse, better = {name: Counter[str]() for name in SWITCHES}, Counter[str]()
@@ -47,7 +56,7 @@ def changes_without_each(recordings: Sequence[Labelled], folds: Mapping[str, Fol
         weights = folds[each.machine].weights
         for points in filter(None, (first_block(example.measurement) for example in real_examples(each))):
             merit = _merit(_leading_label(points, weights), each.label)
-            for name in SWITCHES:
+            for name in _in_play(points, weights):
                 change = _merit(_leading_label(points, weights.without([name])), each.label) - merit
                 worse[name][each.machine] += change < 0
                 better[name] += change > 0

@@ -29,7 +29,7 @@ def usual_levels(trace: Trace, past: Past) -> dict[str, float]:
 
 def _shares(trace: Trace, baseline: Sequence[Trace]) -> list[float]:
     """Its overall levels over the baseline's."""
-    shared = (name for name in _OVERALL if name in trace.indicators)
+    shared = (name for name in LEVEL_UNITS if name in trace.indicators)
     return [trace.indicators[name] / median(normal) for name in shared if (normal := levels(name, baseline))]
 
 

@@ -195,6 +195,7 @@ def _trace(result: SensorResult, sensor: KnownSensor, start: datetime, *, in_wal
         indicators={name: float(f"{value:.4g}") for name, value in indicators.items()},
         usable=not in_walk and _is_usable(result),
         form=sensor.conditions.form or "",
+        fmax_hz=sensor.conditions.fmax_hz,
     )
 
 

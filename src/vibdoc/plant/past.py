@@ -34,6 +34,7 @@ class Conditions(NamedTuple):
     rate_hz: float
     calibrated: bool
     form: str | None = ""  # "overall" or "envelope" where it is one, and None to stand for any
+    fmax_hz: float = 0.0  # of a spectrum, where it was kept
 
     def in_any_form(self) -> "Conditions":
         """An overall velocity is the same measure, whether a meter or a waveform gave it."""
@@ -45,6 +46,8 @@ class Conditions(NamedTuple):
     def like(self, other: "Trace | Conditions") -> bool:
         like_speed = not (self.rpm and other.rpm) or abs(other.rpm / self.rpm - 1) <= LIKE_SPEED
         like_rate = max(self.rate_hz, other.rate_hz) <= LIKE_RATE * min(self.rate_hz, other.rate_hz)
+        tops_hz = self.fmax_hz, other.fmax_hz
+        like_rate &= not all(tops_hz) or max(tops_hz) <= LIKE_RATE * min(tops_hz)
         like_form = other.form != "envelope" if self.form is None else like_rate and self.form == other.form
         return like_speed and like_form and self.calibrated == other.calibrated
 
@@ -64,6 +67,7 @@ class Trace:
     usable: bool  # for trends: the machine ran, the sensor worked, and the point is known
     form: str = ""
     severity: str = ""
+    fmax_hz: float = 0.0
 
     @classmethod
     def parsed(cls, text: str) -> "Trace":
@@ -85,7 +89,7 @@ class Trace:
 
     @property
     def conditions(self) -> Conditions:
-        return Conditions(self.rpm, self.rate_hz, self.calibrated, self.form)
+        return Conditions(self.rpm, self.rate_hz, self.calibrated, self.form, self.fmax_hz)
 
     @property
     def is_flagged(self) -> bool:

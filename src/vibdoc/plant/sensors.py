@@ -73,6 +73,8 @@ def known_sensors(parts: Parts, pasts: Mapping[str, Past], directions: Mapping[s
         # A speed that is not stated is not known until the signal is examined, and is most likely as last time.
         rpm = recording.rpm or next((trace.rpm for trace in reversed(past.traces) if trace.usable), None)
         form = _form(signal)
-        conditions = Conditions(rpm, recording.rate_hz, bool(form) or is_motion(signal.channel.unit), form)
+        calibrated = bool(form) or is_motion(signal.channel.unit)
+        fmax_hz = round(signal.exported.hz[-1]) if signal.exported else 0
+        conditions = Conditions(rpm, recording.rate_hz, calibrated, form, fmax_hz)
         sensors[signal] = KnownSensor(sources[signal], key, name, past, conditions)
     return sensors

@@ -1,12 +1,21 @@
 """A point's indicators over time."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from statistics import median
 
 from vibdoc.core.labels import Condition
 from vibdoc.detectors.registry import INDICATORS
-from vibdoc.plant.past import Trace
+from vibdoc.plant.past import LIKE_RATE, Trace
 from vibdoc.plant.records import LEVEL_UNITS, Forecast, Trend
+
+
+def _widest_of_each_round(traces: Sequence[Trace]) -> list[Trace]:
+    """A narrow spectrum beside a wide one holds only a part of the same level."""
+    widest: dict[datetime, float] = {}
+    for trace in traces:
+        widest[trace.round] = max(widest.get(trace.round, 0), trace.fmax_hz, trace.rate_hz / 2)
+    return [trace for trace in traces if not 0 < LIKE_RATE * trace.fmax_hz < widest[trace.round]]
 
 
 def trends_of(
@@ -24,7 +33,9 @@ def trends_of(
     for name in dict.fromkeys((*LEVEL_UNITS, *INDICATORS)):
         if not (own := [trace for trace in usable if name in trace.indicators]):
             continue
-        normal = [trace.indicators[name] for trace in baseline if name in trace.indicators]
+        own = _widest_of_each_round(own)
+        sound = _widest_of_each_round([trace for trace in baseline if name in trace.indicators])
+        normal = [trace.indicators[name] for trace in sound]
         own_forecast = forecast if forecast and forecast.indicator == name else None
         own_limits = limits if name == "velocity" else {"danger": own_forecast.limit} if own_forecast else {}
         trends.append(

@@ -85,7 +85,9 @@ def measure(
     if temperature_c is not None:
         whole = whole.changed(temperature_c=temperature_c)
     point, direction = point or whole.point, direction or whole.direction
-    baselines = read_baselines(settings, whole, machine) if whole.sensed else {}
+    baselines = (
+        read_baselines(settings, whole, machine) if whole.sensed else _baselines_of_overalls(settings, whole, machine)
+    )
     sensors = sensors_in(whole, machine)
     if not settings.chooses_channel and not point:
         _check_sensors_are_there(whole, machine, sensors)
@@ -99,6 +101,22 @@ def measure(
     if not signals:
         raise VibdocError("The machine file says that no channel of this recording is vibration. Choose another.")
     return Measurement(tuple(signals))
+
+
+def _baselines_of_overalls(settings: Settings, recording: Recording, machine: Machine) -> dict[str, Recording]:
+    """By sensor: its earlier overall values, or the one waveform or spectrum that the baseline holds."""
+    if settings.baseline is None:
+        return {}
+    own = Settings(rate_hz=settings.baseline_rate_hz, rpm=settings.baseline_rpm, unit=settings.baseline_unit)
+    baseline, names = read_with(settings.baseline, own, machine), overalls_by_sensor(recording)
+    if len(baseline.sensed) == len(names) == 1:
+        return dict.fromkeys(names, replace(baseline, rpm=baseline.rpm or recording.rpm))
+    earlier = {} if baseline.sensed else overalls_by_sensor(baseline)
+    if names.keys().isdisjoint(earlier):
+        raise VibdocError(
+            "The baseline has none of the recording's overall values. Give another --baseline.", "baseline"
+        )
+    return {name: replace(baseline, overalls=tuple(values)) for name, values in earlier.items()}
 
 
 def parts_of(recording: Recording) -> list[tuple[Channel, ExportedSpectrum | None]]:

@@ -1,13 +1,14 @@
 """From signals to points, block by block. Sensors that were sampled together share their blocks and their speed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 import numpy as np
 
 from vibdoc.dsp.envelope import collected_envelope
+from vibdoc.dsp.levels import band_level
 from vibdoc.dsp.orders import Rotation, at_steady_speed
 from vibdoc.dsp.spectra import Spectrum, spectrum_of, spectrum_of_lines
 from vibdoc.dsp.speed import MAX_SPEED_ERROR, Decoys, Speed, estimate_speed, refine_speed, speed_on_drive
@@ -22,7 +23,8 @@ from vibdoc.table.point import Point, SpeedSource, machine_mains_hz
 
 # The low lines that detectors read reach this order, and at least the top of the velocity band.
 LINE_ORDERS, LINE_TOP_HZ = 12, 1000.0
-OVERSPEED = 1.05  # of the nameplate's speed, which a lightly loaded motor passes
+OVERSPEED = 1.25  # of the nameplate's speed: a drive can feed a 50 Hz motor with 60 Hz
+_OUTWEIGHED = 0.35  # a rub's own 1× line is at least this share of the line at half its speed
 # At a steady speed, this share of what lies within the wide window of the 1× line is within the sharp one.
 _SHARP_AND_WIDE, _SHARP_SHARE = np.array([0.004, 0.05]), 0.8
 
@@ -39,10 +41,17 @@ def blocks_of(signals: Sequence[Signal]) -> Iterator[list[Point | Unusable]]:
     """The first block of every signal, then the second of those that have one, and so on."""
     together = defaultdict(list)
     for signal in signals:
-        apart = signal if signal.exported or signal.channel.envelope or not signal.recording.simultaneous else None
-        together[signal.recording, len(signal.channel.samples), apart].append(signal)
+        together[_company(signal)].append(signal)
     for parts in zip_longest(*map(_blocks_together, together.values()), fillvalue=()):
         yield _with_envelopes_at_speed([each for part in parts for each in part])
+
+
+def _company(signal: Signal) -> Hashable:
+    """Equal for signals that share a speed: those sampled together, and the spectra of one visit to a housing."""
+    if signal.exported:
+        return _stated_hz(signal), signal.sensor.is_placed and signal.sensor.where.housing
+    apart = signal if signal.channel.envelope or not signal.recording.simultaneous else None
+    return signal.recording, len(signal.channel.samples), apart
 
 
 def _with_envelopes_at_speed(block: list[Point | Unusable]) -> list[Point | Unusable]:
@@ -73,7 +82,8 @@ def _blocks_together(signals: list[Signal]) -> Iterator[Sequence[Point | Unusabl
     recording = first.recording
     stated_hz = _stated_hz(first)
     if first.exported:
-        yield _points({first: spectrum_of_lines(first.exported.hz, first.exported.amplitudes)}, slice(0, 0), stated_hz)
+        spectra = {each: spectrum_of_lines(own.hz, own.amplitudes) for each in signals if (own := each.exported)}
+        yield _points(spectra, slice(0, 0), stated_hz)
         return
     gaps = {each: checks.unusable(each.channel.samples) for each in signals}
     unusable = [Unusable(each, gap) for each, gap in gaps.items() if gap and not checks.can_bridge(gap, each.channel)]
@@ -159,6 +169,8 @@ def _points(spectra: dict[Signal, Spectrum], span: slice, stated_hz: float | Non
     source = SpeedSource.STATED
     if stated_hz is None:
         stated_hz, source = _estimated(spectra)
+    elif found_hz := _in_place_of(stated_hz, spectra):
+        stated_hz, source = found_hz, SpeedSource.ESTIMATED
     by_ratio: dict[float, dict[Signal, Spectrum]] = defaultdict(dict)
     for signal, spectrum in spectra.items():
         by_ratio[signal.machine.shaft_at(signal.sensor).ratio][signal] = spectrum
@@ -170,17 +182,58 @@ def _points(spectra: dict[Signal, Spectrum], span: slice, stated_hz: float | Non
     return [replace(point, speed=speed) for point in points]
 
 
+def _plain(spectra: dict[Signal, Spectrum]) -> list[Spectrum]:
+    """The tallest family of an envelope is no shaft's."""
+    return [spectrum for signal, spectrum in spectra.items() if not signal.channel.envelope]
+
+
+def _sought(spectra: dict[Signal, Spectrum]) -> float | None:
+    """The speed that explains the most of the machine's lines, among those that its nameplate allows."""
+    machine, plain = next(iter(spectra)).machine, _plain(spectra)
+    if not (plain and machine.rpm):
+        return None
+    orders = sorted({*replace(machine, mains_hz=None).known_lines_hz(1.0).values()})
+    return speed_on_drive(plain, OVERSPEED * machine.rpm / 60, orders, Decoys(mains_hz=machine_mains_hz(machine)))
+
+
 def _estimated(spectra: dict[Signal, Spectrum]) -> tuple[float, SpeedSource]:
-    """The speed that the spectra show, or else a nominal one. The tallest family of an envelope is no shaft's."""
+    """The speed that the spectra show, or else a nominal one."""
     machine = next(iter(spectra)).machine
-    plain = [spectrum for signal, spectrum in spectra.items() if not signal.channel.envelope]
-    if plain and machine.has_drive and machine.rpm:
-        orders = sorted({*replace(machine, mains_hz=None).known_lines_hz(1.0).values()})
-        found = speed_on_drive(plain, OVERSPEED * machine.rpm / 60, orders, Decoys(mains_hz=machine_mains_hz(machine)))
+    if machine.has_drive and machine.rpm:
+        found = _sought(spectra)
     else:
         # Another sensor may hear only a multiple of the speed, so the lowest estimate counts.
-        found = min(filter(None, map(estimate_speed, plain)), default=None)
+        found = min(filter(None, map(estimate_speed, _plain(spectra))), default=None)
     return (found, SpeedSource.ESTIMATED) if found else ((machine.rpm or NOMINAL_RPM) / 60, SpeedSource.UNKNOWN)
+
+
+def _is_near(hz: float, other_hz: float) -> bool:
+    return abs(hz / other_hz - 1) < MAX_SPEED_ERROR
+
+
+def _in_place_of(stated_hz: float, spectra: dict[Signal, Spectrum]) -> float | None:
+    """The speed that the spectra show where the stated one is suspect, and they contradict it.
+
+    On the mains, any but the nameplate's is suspect. On a drive only that is, since collectors copy it into each file.
+    """
+    first = next(iter(spectra))
+    machine, nameplate_hz = first.machine, (first.machine.rpm or 0) / 60
+    if not nameplate_hz or first.recording.tachometer or _is_near(stated_hz, nameplate_hz) != machine.has_drive:
+        return None
+    found_hz = _sought(spectra)
+    if found_hz is None or _is_near(found_hz, stated_hz):
+        return None
+    if not machine.has_drive:
+        return found_hz if _is_near(found_hz, nameplate_hz) else None
+    at_stated, at_found = (
+        max(
+            band_level(own, signal.channel.unit, "mm/s", 0.97 * hz, 1.03 * hz)
+            for signal, own in spectra.items()
+            if not signal.channel.envelope
+        )
+        for hz in (stated_hz, found_hz)
+    )
+    return found_hz if at_stated < _OUTWEIGHED * at_found else None
 
 
 def _decoys(machine: Machine, ratio: float, stated_hz: float) -> Decoys:
@@ -217,7 +270,9 @@ def _on_one_shaft(
     speed = Speed(stated_hz, stated_hz, confirmed=False)
     if source != SpeedSource.UNKNOWN:
         modulations = [each.spectra for each in envelopes.values()]
-        found = refine_speed(list(lines.values()), modulations, own_hz, _decoys(machine, ratio, stated_hz))
+        # In an envelope, a defect's sidebands pass for the shaft's harmonics.
+        plain = [each for signal, each in lines.items() if not signal.channel.envelope]
+        found = refine_speed(plain or list(lines.values()), modulations, own_hz, _decoys(machine, ratio, stated_hz))
         speed = replace(found, shaft_hz=found.shaft_hz / ratio, stated_hz=stated_hz)
     for signal, spectrum in spectra.items():
         yield Point(signal, span, spectrum, lines[signal], envelopes.get(signal), speed, source)

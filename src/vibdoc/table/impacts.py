@@ -8,23 +8,20 @@ import numpy as np
 from vibdoc.dsp.combs import (
     BALL,
     CAGE,
-    HARMONICS,
     INNER,
-    NOISE_SIGMAS,
     OUTER,
     SLIP_TOLERANCE,
     UNLOCATED,
     Comb,
     best_comb,
-    strength_of,
 )
 from vibdoc.dsp.envelope import raw_envelope
 from vibdoc.machine.components import Machine
 from vibdoc.recordings.profile import ENVELOPE_ORDERS
 from vibdoc.table.analysis import Analysis
 from vibdoc.table.change import high_frequency_rise
-from vibdoc.table.family import apart_from
-from vibdoc.table.locked import SHARP_IMPULSIVENESS, is_borrowed, locked_depth, scrapes_in_step
+from vibdoc.table.family import apart_from, vane_rates_hz
+from vibdoc.table.locked import SHARP_IMPULSIVENESS, depth_in_all_ringing, is_borrowed, locked_depth, scrapes_in_step
 from vibdoc.table.point import Point, SpeedSource, once_per_point
 from vibdoc.table.thresholds import CLEAR, DEEP, FAINT, STEADY_RISE
 
@@ -87,6 +84,12 @@ def leading_impacts(point: Point) -> Impacts:
     return impacts_of(point, comb.label, comb, comb.strength)
 
 
+def hears_an_element(point: Point) -> bool:
+    """Whether it has impacts at no steady rate, with the lines of a rolling element."""
+    impacts = leading_impacts(point) if can_hear_impacts(point) else None
+    return bool(impacts and impacts.irregular and impacts.part == BALL)
+
+
 def own_comb_depth(point: Point) -> float:
     """The depth of the leading comb, where it is a race's or an element's and nothing else's."""
     if not can_hear_impacts(point):
@@ -129,7 +132,7 @@ def impacts_of(point: Point, part: str, comb: Comb, depth: float) -> Impacts:
         part,
         comb,
         depth,
-        ringing=min(depth, _depth_in_all_ringing(point, comb)) if depth >= FAINT else 0.0,
+        ringing=min(depth, depth_in_all_ringing(point, comb)) if depth >= FAINT else 0.0,
         kurtosis=point.spectrum.lasting_kurtosis if are_its_own else 0.0,
         irregular=envelopes.impulsiveness if tumbles else 0.0,
         bursts=_slow_swing(point) if tumbles else 0.0,
@@ -148,6 +151,7 @@ def tones_of(point: Point, comb: Comb) -> tuple[float, float]:
     rates_hz = comb.hz * (1 + np.arange(-SLIP_TOLERANCE, SLIP_TOLERANCE, 0.0005))
     hz, lines = np.outer(rates_hz, np.arange(1, TONES + 1)), spectrum.lines(top_hz, point.own_shaft_hz)
     own = apart_from(hz, point.locked_rates_hz, 0.5 * spectrum.step_hz, 0.001)
+    own &= apart_from(hz, vane_rates_hz(point), 0.0, 0.004)  # vanes make just such a row
     sigmas = lines.tops.read(hz, 0.001).significance[0] * own
     best = int(np.log1p(np.maximum(sigmas - 3, 0)).sum(axis=1).argmax())
     tones = np.sort(lines.read(hz[best, sigmas[best] > CLEAR_SIGMAS], 0.002).amplitude(1.0)[0])
@@ -192,11 +196,6 @@ def _baseline_depth(point: Point, comb: Comb) -> float | None:
     # A smeared line holds more than its tallest bin shows.
     strongest = point.baseline.indicators.get(UNLOCATED, 0)
     return strongest if depth > 0.3 * strongest else depth
-
-
-def _depth_in_all_ringing(point: Point, comb: Comb) -> float:
-    depths = point.analysis.envelopes.spectra.read(comb.hz * HARMONICS, comb.width).amplitude(NOISE_SIGMAS)
-    return float((strength_of(depths) * point.ringing_shares).max())
 
 
 @once_per_point

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vibdoc.dsp.combs import BALL, UNLOCATED, WIDTHS, Comb, best_comb
+from vibdoc.dsp.combs import BALL, HARMONICS, NOISE_SIGMAS, UNLOCATED, WIDTHS, Comb, best_comb, strength_of
 from vibdoc.dsp.families import has_both_sidebands, has_load_zone
 from vibdoc.dsp.speed import peak_hz
 from vibdoc.table.analysis import impacts_at, is_locked
@@ -61,6 +61,18 @@ def turn_impacts(point: Point) -> list[Comb]:
 def locked_depth(point: Point) -> float:
     """The depth of all that strikes in step with a shaft or the mains."""
     return max((comb.strength for comb in (*turn_impacts(point), *point.analysis.locked)), default=0.0)
+
+
+def depth_in_all_ringing(point: Point, comb: Comb) -> float:
+    """A comb's depth in all the ringing together. In a quiet band it may be deep, and still be little of it."""
+    depths = point.analysis.envelopes.spectra.read(comb.hz * HARMONICS, comb.width).amplitude(NOISE_SIGMAS)
+    return float((strength_of(depths) * point.ringing_shares).max())
+
+
+def locked_ringing(point: Point) -> float:
+    """As `locked_depth`, in all the ringing together."""
+    combs = (*turn_impacts(point), *point.analysis.locked)
+    return max((min(comb.strength, depth_in_all_ringing(point, comb)) for comb in combs), default=0.0)
 
 
 def scrapes_in_step(point: Point) -> bool:

@@ -9,15 +9,16 @@ from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.quantities import Quantity, hertz, ratio
 from vibdoc.core.wording import percent
 from vibdoc.dsp.combs import INNER, OUTER
-from vibdoc.dsp.tones import ToneRow, row_depth, tone_row
+from vibdoc.dsp.tones import ToneRow, ripple, row_depth, tone_row
 from vibdoc.machine.bearings import FREQUENCY_NAMES
 from vibdoc.machine.components import Gear, PlanetaryStage
 from vibdoc.table.family import apart_from
 from vibdoc.table.locked import BELT_CREEP, gear_rates_hz, unsure_vane_rates_hz
-from vibdoc.table.point import HIGH_FREQUENCY_HZ, Point, once_per_point
+from vibdoc.table.point import HIGH_FREQUENCY_HZ, Point, SpeedSource, once_per_point
 
 # A row needs this many tones, with this share of the high-frequency power.
 ROW_TONES, FAINT_SHARE = 5, 0.08
+RIPPLE_BINS = 6  # between two peaks, for a trough to show
 MESH_SIDEBANDS_SHARE = 0.8  # a mesh's own sidebands stay below it
 BESIDE_A_MESH = 0.06  # of its frequency, which takes in a gear's first sidebands
 
@@ -38,6 +39,35 @@ class Haystack(Evidence):
         spaced = f"spaced at {FREQUENCY_NAMES[self.family]}, {self.spacing}"
         yield "comb", f"The spectrum has a row of {self.tones} tones around {self.centre}, {spaced}."
         yield "comb", f"The row holds {percent(self.share.value)} of the high-frequency power."
+
+
+@dataclass(frozen=True)
+class Ripple(Evidence):
+    kind = "tones"
+    method = "the spectrum at the multiples of one rate, over that at the rates beside it"
+
+    family: str
+    spacing: Quantity
+    height: Quantity
+
+    def sentences(self) -> Sentences:
+        yield "comb", f"The high frequencies peak at each multiple of {FREQUENCY_NAMES[self.family]}, {self.spacing}."
+
+
+@once_per_point
+def ripple_of(point: Point) -> Ripple | None:
+    """The tallest at the rate of a race, where that is no other part's. A waveform's envelope tells more."""
+    if point.envelopes is not None or point.machine.has_gears or point.speed_source == SpeedSource.UNKNOWN:
+        return None
+    found = []
+    for mount in point.mounts:
+        for geometry, fault in product((mount.bearing, *mount.bearing.neighbours), (OUTER, INNER)):
+            hz = geometry.impact_orders[fault] * mount.shaft.ratio * point.shaft_hz
+            best, height = ripple(point.spectrum, hz, HIGH_FREQUENCY_HZ, point.top_hz)
+            is_own = apart_from(np.array(best), [*point.locked_rates_hz, *unsure_vane_rates_hz(point)], 0.0, 0.003)
+            if is_own and best > RIPPLE_BINS * point.spectrum.step_hz:
+                found.append(Ripple(fault, hertz(best), Quantity(height, "times")))
+    return max(found, key=lambda each: each.height.value, default=None)
 
 
 def _is_around_a_mesh(point: Point, row: ToneRow) -> bool:

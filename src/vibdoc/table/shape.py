@@ -104,6 +104,13 @@ class Shape:
         return row_of(self.lines)
 
     @property
+    def one_orders_share(self) -> float:
+        """The largest share of the power from 3× to 10× that the multiples of 3×, 4× or 5× hold."""
+        powers = {order: self.lines[order] ** 2 for order in range(3, 11)}
+        of_one = max(sum(powers[order] for order in range(step, 11, step)) for step in (3, 4, 5))
+        return of_one / (sum(powers.values()) or math.inf)
+
+    @property
     def fraction(self) -> float:
         """The tallest fraction of the speed, over the tallest line. Past ½× and ⅓×, only a pair of lines counts."""
         lines = self.lines

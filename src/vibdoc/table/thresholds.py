@@ -35,6 +35,9 @@ BEARING_LINES_SHARE = 0.25  # our own: a bearing's lines are absent from a sound
 # A shaft in its sleeve bearing, in µm peak to peak times √rpm: the boundaries B/C and C/D of ISO 7919-3.
 SHAFT_ALERT, SHAFT_DANGER = 9000, 13_200
 
+# A running machine is louder than these, in g RMS, in mm/s RMS and as a share of its baseline. All are our own.
+STOPPED_G, STOPPED_MM_S, STOPPED_SHARE = 0.003, 0.3, 0.1
+
 # Times a danger limit, from which the machine must stop. Our own: the width of a whole zone of ISO 10816-1.
 STOP_FACTOR = 2.5
 
@@ -44,6 +47,7 @@ MAIN_SHARE = 0.7
 # Acceleration above 1 kHz, in g RMS on a motor at 1,800 rpm. All are our own.
 HIGH_G, ALERT_G, DANGER_G = 0.75, 1.5, 3.0  # of noise: sound rigs reach the first, and a failing bearing the last
 GROWN_G, GRAVE_G = 0.4, 2.0  # of a defect's impacts, which do more harm than noise
+ENVELOPE_GAIN = 2.5  # a peak-held or enveloped g is about this many times the RMS of the ringing behind it
 TONE_ALLOWANCE = 3.0  # the tones of gears and drives are harmless up to this many times the limits for noise
 TWIN_RATIO = 3.0  # over the other bearing of the shaft, which is the nearest thing to a baseline
 

@@ -12,6 +12,7 @@ from vibdoc.detectors.interface import Candidate, Detector, Indicator, Line, Nee
 from vibdoc.detectors.needs import ENVELOPE, REVOLUTIONS, SPEED
 from vibdoc.detectors.signs import AS_BEFORE, BURSTS, LASTING, NEAR_WHOLE, NETWORKS, Pattern, Sign
 from vibdoc.detectors.sizes import size_of_defect
+from vibdoc.dsp.families import has_load_zone
 from vibdoc.machine.bearings import FREQUENCY_NAMES
 from vibdoc.table.gauge import scaled_g
 from vibdoc.table.history import may_be_chance
@@ -20,6 +21,7 @@ from vibdoc.table.impacts import (
     can_hear_impacts,
     emergence_of,
     further_combs,
+    hears_an_element,
     impacts_of,
     leading_impacts,
     may_have_rolling_bearings,
@@ -27,7 +29,7 @@ from vibdoc.table.impacts import (
     trended_depth,
 )
 from vibdoc.table.locked import SHARP_IMPULSIVENESS, SOUND_IMPULSIVENESS, SOUND_KURTOSIS, locked_depth
-from vibdoc.table.point import Point
+from vibdoc.table.point import Point, share_a_housing
 from vibdoc.table.rows import haystack_of
 from vibdoc.table.thresholds import CLEAR, DANGER_G, DEEP, FAINT, GRAVE_G, GROWN_G, HIGH_G
 
@@ -39,7 +41,7 @@ DEPTH = Sign("depth", "a comb stands at one of the bearing's own rates", FAINT, 
 OUTER_RINGING = Sign("outer_ringing", "all the ringing swells at BPFO", 0.05, 1.2, "depth")
 RINGING = Sign("ringing", "all the ringing swells at that rate", 0.2, 1.2, "depth")
 KURTOSIS = Sign("kurtosis", "the impacts stand out in the waveform", SOUND_KURTOSIS, 15, "its kurtosis")
-IRREGULAR = Sign("irregular", "there are impacts throughout", SHARP_IMPULSIVENESS, 7, "the envelope's kurtosis")
+IRREGULAR = Sign("irregular", "there are impacts throughout", SHARP_IMPULSIVENESS, 12, "the envelope's kurtosis")
 ONCE_A_TURN = Sign("once_a_turn", "something deeper strikes in step with a shaft", 1, 8, "times the comb's depth")
 LEVEL = Sign("level", "the high frequencies are loud", GROWN_G, DANGER_G, "g, as on a motor at 1,800 rpm")
 DROWNED = Sign("drowned", "a loud bearing has a comb that its noise nearly drowns", HIGH_G, GRAVE_G, LEVEL.unit)
@@ -58,7 +60,7 @@ OF_A_WAVEFORM = Pattern(
         OUTER_RINGING: 7.7,
         RINGING: 7.3,
         KURTOSIS: 3.5,
-        IRREGULAR: 2.7,
+        IRREGULAR: 4.8,
         BURSTS: 2.2,
         ONCE_A_TURN: -12.5,
         LEVEL: 3.8,
@@ -107,7 +109,8 @@ def _pattern_at(point: Point) -> Pattern:
 def _signs(point: Point, impacts: Impacts) -> dict[Sign, float]:
     part, depth = impacts.part, impacts.depth
     # An inner race defect passes through the load zone once a turn.
-    allowed = 1.0 if part == BearingFault.INNER_RACE and depth >= DEEP else 0.5
+    in_load_zone = has_load_zone(point.analysis.envelopes.spectra, impacts.comb, point.analysis.speed.shaft_hz)
+    allowed = 1.0 if (part == BearingFault.INNER_RACE and depth >= DEEP) or in_load_zone else 0.5
     is_smooth = depth >= FAINT and point.has_waveform and point.analysis.envelopes.impulsiveness < SHARP_IMPULSIVENESS
     row = haystack_of(point) if is_smooth else None
     has_tones = (
@@ -115,11 +118,12 @@ def _signs(point: Point, impacts: Impacts) -> dict[Sign, float]:
     )
     share, whole_depth = tones_of(point, impacts.comb) if has_tones else (0.0, 0.0)
     order = impacts.comb.hz / point.analysis.speed.shaft_hz
+    near = 0.008 * order + 0.25 / point.revolutions
     return {
         RACE_TONES: share,
         WHOLE_DEPTH: whole_depth,
         TOWERING: depth,
-        NEAR_WHOLE: part == BearingFault.UNLOCATED and abs(order - round(order)) < 0.008 * order,
+        NEAR_WHOLE: part == BearingFault.UNLOCATED and not in_load_zone and abs(order - round(order)) < near,
         DEPTH: 0 if part == BearingFault.UNLOCATED else depth,
         OUTER_RINGING if part == BearingFault.OUTER_RACE else RINGING: impacts.ringing,
         KURTOSIS: impacts.kurtosis,
@@ -184,6 +188,9 @@ def _candidate(point: Point, impacts: Impacts) -> Candidate:
 def _propose(points: Sequence[Point]) -> Iterator[Candidate]:
     for point in points:
         leader = leading_impacts(point)
+        housing = (each for each in points if share_a_housing(each, point))
+        if leader.irregular and leader.part == BearingFault.UNLOCATED and any(map(hears_an_element, housing)):
+            leader = replace(leader, part=BearingFault.BALL)
         yield _candidate(point, leader)
         for comb in further_combs(point):
             if comb.label != leader.part:

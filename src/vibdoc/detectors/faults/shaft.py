@@ -10,21 +10,23 @@ from vibdoc.detectors.interface import Candidate, Detector, Indicator, Line, Nee
 from vibdoc.detectors.needs import LEVEL_OR_BASELINE, SPEED
 from vibdoc.detectors.rotor import Rotor, ShaftLines, rotors_at
 from vibdoc.detectors.shaft import ShaftFault
-from vibdoc.detectors.signs import AXIAL, FIRST_ORDER, NETWORKS, OVER_A_FLOOR, ROW, Pattern, Sign
+from vibdoc.detectors.signs import AXIAL, DIRECTIONAL, FIRST_ORDER, NETWORKS, OVER_A_FLOOR, ROW, Pattern, Sign
 from vibdoc.detectors.sizes import WATCHED, Scale, Size
 from vibdoc.machine.components import Link
 from vibdoc.table.gauge import gauge_of
 from vibdoc.table.harmonics import Harmonics, own_harmonics, shafts_of
+from vibdoc.table.locked import locked_ringing
 from vibdoc.table.noise import floor_over_lines
 from vibdoc.table.point import Point, once_per_point
 from vibdoc.table.shape import Shape, first_share
-from vibdoc.table.thresholds import DEEP, FAINT_MM_S, ODD_SHARE
+from vibdoc.table.thresholds import DEEP, FAINT, FAINT_MM_S, ODD_SHARE
 
 SECOND_ORDER = Sign("second_order", "the 2× line is high beside the 1× line", 0.4, 0.75, "2× over 1×")
 AXIAL_SECOND = Sign("axial_second", "the 2× line is raised beside an axial 1× line", 0.25, 0.5, "2× over 1×")
 ALONE = Sign("alone", "the 1× line stands alone where it is highest", 0.88, 0.96, "1× over all the lines")
 FRACTION = Sign("fraction", "lines stand at fractions of the speed", 0.13, 0.3, "of the tallest line")
 UNDER_A_ROW = Sign("under_a_row", "the fractions stay below the harmonics", 0.8, 1.25, "harmonics over fractions")
+GAPS = Sign("gaps", "the row is only the multiples of one higher order", 0.65, 0.85, "their share of its power")
 KNOCKING_ROW = Sign("knocking_row", "something lands in each turn", 0.35, 0.65, "depth")
 TOUCH = Sign("touch", "something knocks in every second, third or fourth turn", 0.35, 0.65, "depth")
 OPPOSED_ENDS = Sign("opposed_ends", "the shaft's two ends move against each other", 100, 140, "degrees")
@@ -34,12 +36,13 @@ OVERHUNG = Sign("overhung", "all bearings move together along the shaft, as with
 
 UNBALANCE = Pattern(
     "unbalance",
-    -2,
+    -2.5,
     {
-        FIRST_ORDER: 6,
+        FIRST_ORDER: 6.5,
         ALONE: 1.5,
         OVERHUNG: 6,
         SECOND_ORDER: -3,
+        DIRECTIONAL: -2,
         AXIAL: -4.5,
         ROW: -1,
         FRACTION: -3,
@@ -66,7 +69,7 @@ BEND = Pattern(
     -4,
     {FIRST_ORDER: 3, AXIAL: 4, OPPOSED_ENDS: 4, OPPOSED_SIDES: -4, OVERHUNG: -2, OVER_A_FLOOR: -5},
 )
-LOOSENESS = Pattern("looseness", -3, {ROW: 8.5, KNOCKING_ROW: 8, ALONE: -4.5, OVER_A_FLOOR: -5})
+LOOSENESS = Pattern("looseness", -3, {ROW: 8.5, KNOCKING_ROW: 8, GAPS: -10, ALONE: -4.5, OVER_A_FLOOR: -5})
 RUB = Pattern("rub", -4, {FRACTION: 11, TOUCH: 12, UNDER_A_ROW: -5})
 
 IN_PHASE_DEGREES = 45
@@ -98,7 +101,9 @@ def _signs(shape: Shape) -> dict[Sign, float]:
         BOTH_SIDES: shape.across_coupling if is_axial and not together else 0,
         OVERHUNG: shape.axial_share if together and shape.axial_share < 1 else 0,
         OVER_A_FLOOR: floor_over_lines(shape.loudest),
+        DIRECTIONAL: shape.directional,
         ROW: shape.row,
+        GAPS: shape.one_orders_share,
         KNOCKING_ROW: shape.knock() if shape.row > LOW_ROW else 0,
         FRACTION: shape.fraction,
         # A loose part can have half orders too, but they stay below its harmonics.
@@ -155,7 +160,8 @@ def _propose(points: Sequence[Point]) -> Iterator[Candidate]:
         reason = "The 1× line is high along the shaft."
         support, test = ([*axial, ends], RUNOUT_TEST) if ends else (axial, "")
         yield from rotor.candidates(ShaftFault.BENT_SHAFT, BEND, signs, reason, support=support, test=test)
-        reason, knocks = "The shaft has a long row of high harmonics.", signs[KNOCKING_ROW] > KNOCKING_ROW.none
+        reason = "The shaft has a long row of high harmonics."
+        knocks = signs[KNOCKING_ROW] > KNOCKING_ROW.none and locked_ringing(shape.loudest) > FAINT
         yield from rotor.candidates(ShaftFault.LOOSENESS, LOOSENESS, signs, reason, knocks=knocks)
         reason = "The shaft's motion repeats only after two to four turns, as it does when the rotor touches."
         yield from rotor.candidates(ShaftFault.RUB, RUB, signs, reason, knocks=True)

@@ -9,14 +9,20 @@ from vibdoc.detectors.bearing import BearingFault, SurfaceFault, component_under
 from vibdoc.detectors.interface import Candidate, Detector, Indicator, Symptoms, View
 from vibdoc.detectors.level import levels_of
 from vibdoc.detectors.needs import HIGH_FREQUENCIES, LEVEL_OR_BASELINE, ON_A_HOUSING
-from vibdoc.detectors.signs import BURSTS, IN_STEP, NETWORKS, OWN_COMB, REACHES_LOW, Pattern, Sign
+from vibdoc.detectors.signs import BURSTS, IN_STEP, NETWORKS, OWN_COMB, REACHES_LOW, RIPPLE, Pattern, Sign
 from vibdoc.detectors.sizes import PACE, Scale, Size, overall_size, size_of_defect, size_of_motion, size_of_noise
 from vibdoc.machine.components import MachineKind
 from vibdoc.table.change import gain_of
 from vibdoc.table.gauge import gauge_of, scaled_g
 from vibdoc.table.history import pace_of
-from vibdoc.table.impacts import can_hear_impacts, leading_impacts, may_have_rolling_bearings, own_comb_depth
-from vibdoc.table.locked import locked_depth
+from vibdoc.table.impacts import (
+    can_hear_impacts,
+    hears_an_element,
+    leading_impacts,
+    may_have_rolling_bearings,
+    own_comb_depth,
+)
+from vibdoc.table.locked import locked_depth, locked_ringing
 from vibdoc.table.noise import (
     Roughness,
     floor_over_lines,
@@ -26,7 +32,8 @@ from vibdoc.table.noise import (
     shaking_of,
 )
 from vibdoc.table.point import Point, share_a_housing
-from vibdoc.table.thresholds import CLEAR, GROWN_G, HIGH_G, MAIN_SHARE, TWIN_RATIO
+from vibdoc.table.rows import ripple_of
+from vibdoc.table.thresholds import CLEAR, FAINT, GROWN_G, HIGH_G, MAIN_SHARE, TWIN_RATIO
 
 # Worn races shake the machine at random down into the velocity band, where a dry bearing only hisses.
 SHAKING = Sign("shaking", "the noise shakes the machine", 0.38, 0.65, "its velocity over the alert limit")
@@ -48,6 +55,7 @@ DRY = Pattern(
         IN_STEP: -9,
         MORE_LOAD: -7,
         OWN_COMB: -4,
+        RIPPLE: -10,
         UNKNOWN_MACHINE: -4.5,
         NETWORKS: 0.5,
     },
@@ -64,6 +72,7 @@ WORN = Pattern(
         IN_STEP: -12,
         MORE_LOAD: -4,
         OWN_COMB: -7,
+        RIPPLE: -10,
         UNKNOWN_MACHINE: -7,
         NETWORKS: 0.5,
     },
@@ -82,11 +91,6 @@ def _size(point: Point, points: Sequence[Point]) -> Size:
     return size
 
 
-def _hears_an_element(point: Point) -> bool:
-    impacts = leading_impacts(point) if can_hear_impacts(point) else None
-    return bool(impacts and impacts.irregular and impacts.part == BearingFault.BALL)
-
-
 def _signs(point: Point, housing: Sequence[Point]) -> dict[Sign, float]:
     impacts = leading_impacts(point) if can_hear_impacts(point) else None
     machine, unplaced = point.machine, impacts is not None and impacts.part == BearingFault.UNLOCATED
@@ -96,9 +100,10 @@ def _signs(point: Point, housing: Sequence[Point]) -> dict[Sign, float]:
         REACHES_LOW: low_noise_share(point),
         ALL_ROUND: impacts.irregular if impacts and unplaced and impacts.comb.strength < 0.7 * CLEAR else 0,
         BURSTS: impacts.bursts if impacts else 0,
-        AN_ELEMENT: any(map(_hears_an_element, housing)),
-        IN_STEP: locked_depth(point) if impacts else 0,
+        AN_ELEMENT: any(map(hears_an_element, housing)),
+        IN_STEP: locked_depth(point) if impacts and locked_ringing(point) > FAINT else 0,
         MORE_LOAD: rise_of_lower_bands(point),
+        RIPPLE: ripple.height.value if (ripple := ripple_of(point)) else 0,
         OWN_COMB: own_comb_depth(point),
         UNKNOWN_MACHINE: machine.kind in (None, MachineKind.OTHER) and not (machine.motor or point.baseline),
     }
