@@ -16,6 +16,11 @@ from vibdoc.simulation.saving import save_recording
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+BROWSERS = {"chromium": ("chromium", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--browser", choices=BROWSERS, default="chromium", help="which one the browser tests drive")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -61,13 +66,17 @@ def cli(capsys):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def browser(pytestconfig):
     from playwright.sync_api import sync_playwright
 
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not on PATH")
+    name = pytestconfig.getoption("browser")
+    if not (program := next(filter(None, map(shutil.which, BROWSERS[name])), None)):
+        pytest.skip(f"{name} is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+        if name == "firefox":  # this channel drives the ordinary Firefox, by WebDriver BiDi
+            yield playwright.firefox.launch(executable_path=program, channel="moz-firefox")
+        else:
+            yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
 
 
 @pytest.fixture(scope="session")
