@@ -81,7 +81,7 @@ def test_the_single_file_needs_no_other_and_fits_a_phone(written, page, tmp_path
     assert page.locator("article").count() == len(written.content["pages"])
     assert page.locator(".js-plotly-plot").count() == page.locator("figure[data-chart]").count()
     assert all(link.get_attribute("href").startswith("#") for link in page.locator("article a").all())
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_the_pdf_has_the_planners_part_on_its_first_page(written):

@@ -23,3 +23,9 @@ LINES = [
 )
 def test_the_nearest_line_names_a_peak(hz, finding, name):
     assert match_of(hz, LINES, 0.25, prefer=finding).name == name
+
+
+def test_a_high_harmonic_of_a_bearing_is_named_only_where_the_finding_suspects_it():
+    lines = [Line("BPFO", 100.0, "outer_race", 8, tolerance=0.03)]
+    assert match_of(611.0, lines, 0.25) is None
+    assert match_of(611.0, lines, 0.25, prefer="outer_race").name == "harmonic 6 of BPFO"

@@ -1,7 +1,7 @@
 """The peaks of a point's spectra, and which of the machine's lines each one matches."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,8 +16,11 @@ SIDEBANDS = (0, -1, 1, -2, 2)
 # A peak is this many times the median of its neighbourhood; noise reaches that in one bin of 60,000.
 PEAK_HEIGHT = 4.0
 PROBE_UNIT = "µm"
+HUMP = "top of a hump"
+_HUMPS_LISTED = 3
 _NEIGHBOURHOOD = 64
 _SLIPPING = 0.01  # the tolerance of a line that slips
+_UNSUSPECTED_HARMONICS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,12 +115,13 @@ def _matches(hz: float, lines: list[Line], resolution_hz: float, prefer: Label |
     """Each harmonic or sideband that a frequency may be, with its distance in bins."""
     for line in lines:
         # A bearing's harmonics and sidebands together lie so densely that they would match almost anything.
-        modulated = line.sideband_hz and (line.fault == prefer or not _slips(line))
-        for sideband in SIDEBANDS if modulated else (0,):
+        in_full = line.fault == prefer or not _slips(line)
+        harmonics = line.harmonics if in_full else min(line.harmonics, _UNSUSPECTED_HARMONICS)
+        for sideband in SIDEBANDS if in_full and line.sideband_hz else (0,):
             centre_hz = hz - sideband * (line.sideband_hz or 0)
             harmonic = round(centre_hz / line.hz)
             off_hz = abs(centre_hz - harmonic * line.hz)
-            if 1 <= harmonic <= line.harmonics and off_hz <= max(line.tolerance * centre_hz, 0.6 * resolution_hz):
+            if 1 <= harmonic <= harmonics and off_hz <= max(line.tolerance * centre_hz, 0.6 * resolution_hz):
                 yield off_hz / resolution_hz, Match(_name(line, harmonic, sideband), line, harmonic, sideband)
 
 
@@ -165,8 +169,30 @@ def tallest_peaks(
     return peaks
 
 
+def listed_peaks(
+    point: Point, curve: Curve, lines: list[Line], count: int, range_hz: tuple[float, float], prefer: Label | None
+) -> list[Peak]:
+    """`tallest_peaks`, after the top of each hump that is taller than them all: a list must not leave those out."""
+    peaks = tallest_peaks(point, curve, lines, count, range_hz, prefer)
+    if not peaks:
+        return []
+    values, (low, high) = curve.amplitudes, np.searchsorted(curve.hz, range_hz)
+    taller = low + np.flatnonzero(values[low:high] > max(peak.amplitude.value for peak in peaks))
+    tops = [
+        top
+        for top in taller[np.argsort(-values[taller])[: 40 * count]].tolist()
+        if 0 < top < len(values) - 1 and values[top] == _around(values, top).max() and not _stands_out(values, top)
+    ]
+    humps = [replace(_peak(point, curve, top, [], None), match=HUMP) for top in tops[:_HUMPS_LISTED]]
+    return [*humps, *peaks][:count]
+
+
+def _around(values: np.ndarray, top: int) -> np.ndarray:
+    return values[max(top - _NEIGHBOURHOOD, 0) : top + _NEIGHBOURHOOD]
+
+
 def _stands_out(values: np.ndarray, top: int) -> bool:
-    around = np.sort(values[max(top - _NEIGHBOURHOOD, 0) : top + _NEIGHBOURHOOD])
+    around = np.sort(_around(values, top))
     return bool(values[top] > PEAK_HEIGHT * around[len(around) // 2])
 
 

@@ -152,6 +152,7 @@ def _reading_from(row: Row, folder: Path, limits: Sequence[Limit]) -> Reading:
         forecast=forecast_from(details["forecast"], row["point_name"]),
         in_baseline=bool(row["in_baseline"]),
         packed_profile=row["profile"],
+        form=trace.get("form", ""),
     )
 
 

@@ -177,9 +177,10 @@ class Plant:
         return sorted(readings, key=lambda reading: (reading.time, reading.point, reading.source.file))
 
     def neighbours(self, reading: Reading) -> tuple[int | None, int | None]:
-        """The ids of the readings before and after it at the same point."""
+        """The ids of the readings before and after it at the same point, and in the same form."""
         nearest = (
             "(SELECT id FROM readings WHERE point = r.point AND (time, id) {} (r.time, r.id)"
+            " AND ifnull(json_extract(trace, '$.form'), '') = ifnull(json_extract(r.trace, '$.form'), '')"
             " ORDER BY time {order}, id {order} LIMIT 1)"
         )
         before, after = nearest.format("<", order="DESC"), nearest.format(">", order="ASC")

@@ -1,5 +1,6 @@
 """What a plant tells of its machines. Times are naive, on the plant's clock."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -240,6 +241,7 @@ class Reading:
     forecast: Forecast | None
     in_baseline: bool
     packed_profile: bytes | None
+    form: str = ""  # "overall" or "envelope", where it is one
 
     @property
     def time(self) -> datetime:
@@ -262,6 +264,11 @@ class Reading:
     @cached_property
     def profile(self) -> Profile | None:
         return Profile.from_bytes(self.packed_profile) if self.packed_profile else None
+
+    @property
+    def bandwidth(self) -> int:
+        """How many third octaves it covers."""
+        return sum(map(math.isfinite, self.profile.bands)) if self.profile else 0
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 from vibdoc.core.evidence import Evidence
-from vibdoc.core.labels import Condition, Label, Severity, Urgency
+from vibdoc.core.labels import Condition, Label, Severity
 from vibdoc.diagnosis.context import ShaftSpeed
 from vibdoc.diagnosis.diagnose import Examination
 from vibdoc.plant.records import PlantFinding
@@ -17,10 +17,20 @@ from vibdoc.plant.wording import DEADLINE
 from vibdoc.reports.cards import Card, claim_cards
 from vibdoc.reports.cover import Cover, day_of, moment_of
 from vibdoc.reports.filters import sentence_case
-from vibdoc.reports.in_plant import Comment, action_of, comments_on, summary_of, tracked
+from vibdoc.reports.in_plant import (
+    Comment,
+    Notice,
+    action_of,
+    comments_on,
+    deadline_of,
+    headline_of,
+    summary_of,
+    tracked,
+)
 from vibdoc.reports.pages import MAIN, NETWORKS, Page
 from vibdoc.reports.render import chart_script, render
 from vibdoc.reports.standings import Standing, standings_of
+from vibdoc.reports.states import state_of
 from vibdoc.reports.subject import Subject
 
 _WITH_BEARINGS_HIDDEN: dict[Label, str] = {
@@ -68,13 +78,14 @@ class Document:
     def facts(self) -> dict[str, str]:
         """What the header tells of the reading."""
         measurement, speeds = self.examination.measurement, self.examination.verdict.evidence_of(ShaftSpeed)
+        points = {signal.name for signal in measurement.signals}
         bearings = {mount.bearing.name for mount in measurement.machine.bearings}
         facts = {
             "Area": self.cover.area,
             "Measured": moment_of(self.time) if self.time else "date not stated",
             "Speed": str(speeds[0].speed) if speeds else "",
             "Bearing": bearings.pop() if len(bearings) == 1 else "",
-            "Points": str(len(measurement.signals)) if len(measurement.signals) > 1 else "",
+            "Points": str(len(points)) if len(points) > 1 else "",
             "Source": self.source if self.source != self.machine else "",
             "Analyst": self.cover.by,
             "Reported": day_of(date.today()),
@@ -82,10 +93,27 @@ class Document:
         return {name: text for name, text in facts.items() if text}
 
     def headline(self, subject: Subject) -> str:
-        label, suspect = subject.label, subject.conclusion.suspect
+        if finding := self.overruling(subject):
+            return headline_of(finding.label, finding.suspect)
+        label = subject.label
         if self.examination.verdict.bearings_hidden and label in _WITH_BEARINGS_HIDDEN:
             return _WITH_BEARINGS_HIDDEN[label]
-        return f"Watch: possibly {suspect.phrase}" if label == Condition.WATCH and suspect else label.heading
+        return headline_of(label, subject.conclusion.suspect)
+
+    def state(self, subject: Subject) -> str:
+        finding = self.overruling(subject)
+        return state_of(finding.label, finding.severity) if finding else subject.state
+
+    @property
+    def title(self) -> str:
+        """Of the main page, whose first banner it repeats."""
+        return self.graver[0].headline if self.graver else self.headline(self.subjects[0])
+
+    def overruling(self, subject: Subject) -> PlantFinding | None:
+        """The plant's open finding, where a person, a limit or its history has given it another name or grade."""
+        finding, own = self._tracked[subject.number - 1], subject.conclusion
+        differs = finding and (finding.label, finding.severity) != (own.fault_label, own.severity)
+        return finding if finding and finding.is_open and differs else None
 
     @cached_property
     def _tracked(self) -> list[PlantFinding | None]:
@@ -97,14 +125,27 @@ class Document:
 
     def other_action(self, subject: Subject) -> str:
         """The plant's action, where a forecast, a person or a later reading has overtaken this reading's."""
+        if subject.label.is_clear and self._also_open:
+            return "This reading adds no work, and the open finding stands."
         action = action_of(finding) if (finding := self._tracked[subject.number - 1]) else ""
         return "" if action.startswith(subject.conclusion.maintenance_action) else action
 
-    @property
-    def also_open(self) -> list[str]:
-        """The plant's open findings that this round does not show."""
+    @cached_property
+    def _also_open(self) -> list[PlantFinding]:
+        """The plant's open findings that this round's vibration does not show, the gravest first."""
         others = (each for each in self.cover.findings if each.is_open and each not in self._tracked)
-        return [summary_of(each) + (f", due on {day_of(each.due)}" if each.due else "") for each in others]
+        return sorted(others, key=lambda each: each.rank, reverse=True)
+
+    @cached_property
+    def graver(self) -> list[Notice]:
+        """Those of them that come before this round's own verdict."""
+        own = self._tracked[0] or self.subjects[0].conclusion
+        least = self.subjects[0].label.rank(own.severity)
+        return [Notice.of(each) for each in self._also_open if each.label.rank(each.severity) > least]
+
+    @property
+    def milder(self) -> list[Notice]:
+        return [Notice.of(each) for each in self._also_open[len(self.graver) :]]
 
     @cached_property
     def comments(self) -> list[Comment]:
@@ -115,11 +156,7 @@ class Document:
     def deadline(self, subject: Subject) -> str:
         """A plant's due date, which later rounds do not move, or else the reading's own."""
         if finding := self._tracked[subject.number - 1]:
-            if not finding.is_open:
-                return ""
-            if finding.due and finding.urgency != Urgency.NOW:
-                return day_of(finding.due) + (", and it is late" if finding.late else "")
-            return sentence_case(finding.label.deadline(finding.urgency))
+            return deadline_of(finding)
         words = sentence_case(subject.grade.deadline)
         has_date = subject.grade.deadline == Severity.MODERATE.deadline
         return day_of(self.time + DEADLINE) if self.time and has_date else words
@@ -137,7 +174,7 @@ class Document:
 
     def _html(self, pages: Sequence[Page], **scripts: str | None) -> bytes:
         cited = (each for page in pages for claim in page.all_claims for each in claim.evidence)
-        about = "About the networks" if pages[0].name == NETWORKS else self.headline(pages[0].subject)
+        about = {MAIN: self.title, NETWORKS: "About the networks"}.get(pages[0].name) or self.headline(pages[0].subject)
         return render(
             "report.html",
             title=f"{self.machine}: {about}",

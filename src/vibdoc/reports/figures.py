@@ -1,6 +1,6 @@
 """Which charts a page shows of a sensor, a round and a trend."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields, is_dataclass, replace
 
 import numpy as np
@@ -92,11 +92,12 @@ def shap_by_view(result: SensorResult, attribution: Attribution | None) -> dict[
     return found
 
 
-def telling_trend(trends: Sequence[Trend], fault: Label | None) -> Trend | None:
-    """The one with a forecast, or else the fault's own indicator, or else the first, which is the velocity."""
+def telling_trend(trends: Sequence[Trend], fault: Label | None, passed: Collection[str] = ()) -> Trend | None:
+    """The first that there is: one that has `passed` a limit, one with a forecast, the fault's own, the velocity."""
 
-    def merit(trend: Trend) -> tuple[bool, bool]:
+    def merit(trend: Trend) -> tuple[bool, ...]:
         indicator = INDICATORS.get(trend.indicator)
-        return trend.forecast is not None, bool(fault and indicator and indicator.fault == fault)
+        is_own = bool(fault and indicator and indicator.fault == fault)
+        return trend.indicator in passed, trend.forecast is not None, is_own
 
     return max((trend for trend in trends if len(trend.values) > 1), key=merit, default=None)

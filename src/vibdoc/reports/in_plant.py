@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Self
 
-from vibdoc.core.labels import Condition, Label
+from vibdoc.core.labels import Condition, Label, Urgency
 from vibdoc.diagnosis.verdict import Conclusion
 from vibdoc.plant.findings.subjects import Closeness, closeness, subject_of
 from vibdoc.plant.findings.tracks import named
@@ -12,6 +13,8 @@ from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import Event, EventKind, PlantFinding, Sign, Stage, Subject
 from vibdoc.plant.rounds import ROUND_SPAN
 from vibdoc.reports.cover import day_of
+from vibdoc.reports.filters import sentence_case
+from vibdoc.reports.states import state_of
 
 COMMENTS_SHOWN = 3
 _ENDS = {
@@ -29,6 +32,32 @@ class Comment:
     text: str
     by: str
     time: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Notice:
+    """An open finding of the plant, as a report's banner shows it."""
+
+    headline: str
+    state: str
+    action: str
+    reason: str
+    facts: dict[str, str]
+
+    @classmethod
+    def of(cls, finding: PlantFinding) -> Self:
+        facts = {
+            "Component": sentence_case(finding.component),
+            "Point": finding.point,
+            "Deadline": deadline_of(finding),
+            "In the plant": summary_of(finding),
+        }
+        state, known = state_of(finding.label, finding.severity), {name: text for name, text in facts.items() if text}
+        return cls(headline_of(finding.label, finding.suspect), state, action_of(finding), finding.reason, known)
+
+
+def headline_of(label: Label, suspect: Label | None) -> str:
+    return f"Watch: possibly {suspect.phrase}" if label == Condition.WATCH and suspect else label.heading
 
 
 def _subject(finding: Conclusion | PlantFinding, label: Label, suspect: Label | None) -> Subject:
@@ -65,6 +94,14 @@ def action_of(finding: PlantFinding) -> str:
     return finding.action.replace(f"{finding.due:%Y-%m-%d}", day_of(finding.due)) if finding.due else finding.action
 
 
+def deadline_of(finding: PlantFinding) -> str:
+    if not finding.is_open:
+        return ""
+    if finding.due and finding.urgency != Urgency.NOW:
+        return day_of(finding.due) + (", and it is late" if finding.late else "")
+    return sentence_case(finding.label.deadline(finding.urgency))
+
+
 def summary_of(finding: PlantFinding) -> str:
     """Such as "WO-1A2B3C4D, unbalance (moderate), planned as 4711"."""
     planned = f", planned as {finding.order}" if finding.order else ""
@@ -79,7 +116,9 @@ def comments_on(conclusions: Sequence[Conclusion], events: Sequence[Event], time
 
     def bears_on_it(event: Event) -> bool:
         is_about = any(closeness(one, other) >= Closeness.FAULT for one in own for other in event.about)
-        return event.time.date() >= time.date() or (is_about and event.time > repaired)
+        # A call that is typed in late speaks of the last round that was in the plant then.
+        spoke_of = min(event.time, event.knew + ROUND_SPAN) if event.knew and event.about else event.time
+        return spoke_of.date() >= time.date() or (is_about and spoke_of > repaired)
 
     said = [each for each in events if (each.text or (each.by and _call(each))) and bears_on_it(each)]
     said.sort(key=lambda each: (each.time, each.id))

@@ -11,8 +11,11 @@ from vibdoc.core.evidence import Claim, Evidence, Statement, statements_on
 from vibdoc.core.labels import Condition, Fault, Label
 from vibdoc.detectors.interface import View
 from vibdoc.diagnosis.diagnose import Examination, evidence_at
+from vibdoc.diagnosis.quality import TOO_NARROW
+from vibdoc.diagnosis.verdict import Verdict
 from vibdoc.kb.chunks import Chunk
 from vibdoc.kb.topics import subject_of
+from vibdoc.recordings.checks import Problem
 from vibdoc.reports import figures
 from vibdoc.reports.charts.chart import Chart
 from vibdoc.reports.charts.framing import LOWEST_ORDER
@@ -98,10 +101,17 @@ def main_page(examination: Examination, subjects: Sequence[Subject], cover: Cove
     rest = {
         **{name: table.statements() for name, table in tables.items()},
         "measurements": statements_on(_MEASUREMENTS, verdict.context),
-        "quality": statements_on(_QUALITY, verdict.evidence),
+        "quality": statements_on(_QUALITY, _still_lacking(verdict)),
         "coverage": checks.statements(),
     }
     return Page(MAIN, subjects, _without_repeats(whole, rest), _main_query(leader.label, standings), charts, tables)
+
+
+def _still_lacking(verdict: Verdict) -> list[Evidence]:
+    """Its evidence, but for a narrow band where the round's envelope has made up for that."""
+    is_made_up = not verdict.bearings_hidden
+    narrow = [each for each in verdict.evidence_of(Problem) if each.problem == TOO_NARROW and is_made_up]
+    return [each for each in verdict.evidence if each not in narrow]
 
 
 def networks_pages(examination: Examination, subjects: Sequence[Subject]) -> list[Page]:
@@ -132,7 +142,8 @@ def _main_exhibits(examination: Examination, leader: Subject, cover: Cover) -> t
     charts |= _present(
         {"proof": proof, "run-up": figures.run_up(verdict.context), "like": like_chart(cover.like_cases)}
     )
-    if trend := figures.telling_trend(cover.trends, leader.fault):
+    passed = [each.measure for each in cover.findings if each.is_open]
+    if trend := figures.telling_trend(cover.trends, leader.fault, passed):
         tables["history"], charts["trend"] = History.of(trend), trend_chart([trend], cover.events)
     return charts, tables
 

@@ -98,6 +98,18 @@ class PointRow:
     above_limit: bool
     echo: bool = False  # it only hears a fault that lies at another point
     displacement: Quantity | None = None  # a probe's
+    envelope: Quantity | None = None  # a collector's
+
+
+_LEVELS = ("velocity", "acceleration", "displacement", "envelope")
+
+
+def _as_one(forms: list[PointRow]) -> PointRow:
+    """A point that was taken in several forms has the state of the gravest, and each level of the widest."""
+    gravest = max(forms, key=lambda row: (row.fault_label.rank(row.severity), not row.echo))
+    taken = {name: [level for row in forms if (level := getattr(row, name))] for name in _LEVELS}
+    levels = {name: max(own, key=lambda level: level.value, default=None) for name, own in taken.items()}
+    return replace(gravest, above_limit=any(row.above_limit for row in forms), **levels)
 
 
 @dataclass(frozen=True)
@@ -112,13 +124,15 @@ class Points(Evidence):
         """In the order in which they were measured."""
         by_signal = {result.signal: result for result in examination.results}
         results = (by_signal[each] for each in examination.measurement.signals if each in by_signal)
-        return cls(tuple(_with_echo(result, examination) for result in results))
+        forms = defaultdict(list)
+        for result in results:
+            forms[result.signal.name].append(_with_echo(result, examination))
+        return cls(tuple(map(_as_one, forms.values())))
 
     @property
     def levels(self) -> dict[str, Quantity]:
         """One value of each level that some point has, which tells its unit."""
-        names = ("velocity", "acceleration", "displacement")
-        return {name: level for name in names for row in self.points if (level := getattr(row, name))}
+        return {name: level for name in _LEVELS for row in self.points if (level := getattr(row, name))}
 
     def sentences(self) -> Sentences:
         levels = {row: row.velocity.value for row in self.points if row.velocity}
@@ -144,7 +158,8 @@ def _point_row(result: SensorResult, verdict_reason: str) -> PointRow:
         velocity, acceleration = result.analysed.velocity_mm_s, result.analysed.acceleration_g
     elif result.analysed is None and result.profile and result.profile.calibrated:
         velocity, acceleration = map(result.profile.indicators.get, ("velocity", "acceleration"))
-    gauge = gauge_of(result.analysed) if result.analysed else None
+    point = result.analysed
+    gauge = gauge_of(point) if point else None
     return PointRow(
         result.signal.name,
         result.findings[0].label,
@@ -153,7 +168,8 @@ def _point_row(result: SensorResult, verdict_reason: str) -> PointRow:
         None if velocity is None else mm_per_s(velocity),
         None if acceleration is None else Quantity(float(acceleration), "g", "RMS"),
         above_limit=bool(gauge and gauge.overall > gauge.alert),
-        displacement=levels_of(result.analysed).displacement if result.analysed else None,
+        displacement=levels_of(point).displacement if point else None,
+        envelope=levels_of(point).rms if point and point.is_envelope and point.unit else None,
     )
 
 

@@ -21,13 +21,19 @@ class LineLevel(Evidence):
 
     name: str
     frequency: Quantity
-    order: Quantity
+    order: Quantity  # of the first line, in turns of the shaft under the sensor
     amplitude: Quantity | None
     share: Quantity
     rise: Quantity | None
+    harmonic: int | None = None  # which one the tallest line is, where it is not the first
+    first: Quantity | None = None
 
     def sentences(self) -> Sentences:
-        yield "lines", f"The tallest line of {self.name} is at {self.frequency}, which is {self.order} shaft speed."
+        if self.harmonic:
+            yield "lines", f"The lines of {self.name} are spaced at {self.first}, which is {self.order} shaft speed."
+            yield "lines", f"The tallest line of {self.name} is its harmonic {self.harmonic}, at {self.frequency}."
+        else:
+            yield "lines", f"The tallest line of {self.name} is at {self.frequency}, which is {self.order} shaft speed."
         share = f"{percent(self.share.value)} of the overall level"
         yield (
             "lines",
@@ -45,6 +51,7 @@ class Family:
     name: str
     hz: np.ndarray
     width: float = 0.004
+    rate_hz: float | None = None  # where they are the harmonics of one
 
     @property
     def _unit(self) -> str:
@@ -84,13 +91,16 @@ class Family:
 
     def evidence(self) -> LineLevel:
         tallest_hz, rise = self._measured_hz(self.tallest_hz), self.rise
+        harmonic = round(self.tallest_hz / self.rate_hz) if self.rate_hz else 1
         return LineLevel(
             self.name,
             hertz(tallest_hz),
-            Quantity(tallest_hz / self.point.shaft_hz, "×"),
+            Quantity(tallest_hz / harmonic / self.point.own_shaft_hz, "×"),
             Quantity(self.total, self._unit, "RMS") if gauge_of(self.point) else None,
             ratio(self.share),
             None if rise is None else Quantity(rise, "times"),
+            harmonic if harmonic > 1 else None,
+            hertz(tallest_hz / harmonic) if harmonic > 1 else None,
         )
 
 

@@ -9,6 +9,7 @@ from vibdoc.table.blocks import blocks_of
 from vibdoc.table.point import LIKE_SPEED, Point
 
 _SEARCHED_FOR_A_BASELINE = 200
+_FORMS = 3  # in which a route takes one point at most: two spectra and an envelope
 
 
 def earlier_readings(bench: Workbench, reading: Reading, count: int, *, with_this: bool = False) -> dict[str, Reading]:
@@ -20,8 +21,11 @@ def earlier_readings(bench: Workbench, reading: Reading, count: int, *, with_thi
 
 
 def _until(bench: Workbench, reading: Reading, count: int) -> list[Reading]:
-    readings = bench.plant.readings(reading.source.asset, reading.point, last=count, until=reading.time)
-    return [each for each in readings if each.point == reading.point]
+    """Of the same point and form. Those of another bandwidth serve only where there is no other."""
+    readings = bench.plant.readings(reading.source.asset, reading.point, last=_FORMS * count, until=reading.time)
+    alike = [each for each in readings if (each.point, each.form) == (reading.point, reading.form)]
+    as_wide = [each for each in alike if abs(each.bandwidth - reading.bandwidth) <= 1]
+    return (as_wide if len(as_wide) > 1 else alike)[-count:]
 
 
 def read_again(bench: Workbench, readings: dict[str, Reading]) -> dict[str, Point]:

@@ -18,16 +18,23 @@ def case_of(plant: Plant, reading: Reading) -> Case:
 
 
 def cover_of(plant: Plant, reading: Reading) -> Cover:
-    """With the trends of the round's leading point as they stood then, and the machine's findings as they stand now."""
+    """With the machine's findings as they stand now, and trends as they stood then.
+
+    Those are of the round's leading point or, where it shows nothing, of the point that last had a finding.
+    """
     asset, visit = plant.asset(reading.source.asset), plant.round_of(reading.source)
-    trends = plant.trends(asset.name, visit.findings[0].point or reading.point, until=visit.readings[-1].time)
+    findings, points = plant.findings(asset.name, closed=True), {each.point for each in visit.readings}
+    earlier = [each for each in findings if each.point in points and each.since and each.since <= visit.time]
+    latest = max(earlier, key=lambda each: each.last_shown or visit.time, default=None)
+    leader = latest if latest and not visit.findings[0].is_flagged else visit.findings[0]
+    trends = plant.trends(asset.name, leader.point or reading.point, until=visit.readings[-1].time)
     return Cover(
         asset.name,
         visit.time,
         asset.area,
         trends,
         plant.events(asset.name),
-        findings=plant.findings(asset.name, closed=True),
+        findings=findings,
         like_cases=plant.like_cases(asset.name, start=visit.time),
         is_earlier=(asset.last_measured or visit.time) > max(each.time for each in visit.readings),
     )

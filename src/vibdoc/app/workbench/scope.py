@@ -12,8 +12,9 @@ from vibdoc.app.workbench.history import baseline_read_again, earlier_readings, 
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.labels import Label
 from vibdoc.core.numbers import parse_number
+from vibdoc.core.wording import quoted
 from vibdoc.detectors.interface import Line, View
-from vibdoc.detectors.peaks import Curve, Peak, peak_near, shown_curve, tallest_peaks, views_of
+from vibdoc.detectors.peaks import Curve, Peak, listed_peaks, peak_near, shown_curve, views_of
 from vibdoc.detectors.registry import expected_lines
 from vibdoc.plant.field_tests import natural_frequencies_hz
 from vibdoc.recordings.profile import NOMINAL_RPM, Profile
@@ -29,6 +30,7 @@ from vibdoc.reports.charts.signals import (
     waterfall_of,
 )
 from vibdoc.reports.figures import shap_by_view
+from vibdoc.reports.peak_list import at_own_shaft, counted_shaft
 from vibdoc.table.point import Point
 
 PEAKS_LISTED = 10
@@ -84,13 +86,16 @@ class Scope:
             self.point, self.views = result.analysed, views_of(result.analysed)
             self.view = self.view if self.view in self.views else self.views[0]
         self.shaft_hz = self.point.shaft_hz if self.point else (self.reading.rpm or NOMINAL_RPM) / 60
-        self.per_hz = controls.frequency.per_hz(self.shaft_hz)
+        self.own_shaft_hz = self.point.own_shaft_hz if self.point else self.shaft_hz  # which orders count
+        self.counted_shaft = counted_shaft(self.point) if self.point else None
+        self.per_hz = controls.frequency.per_hz(self.own_shaft_hz)
 
     @cached_property
     def chart(self) -> Chart | None:
         span_hz, controls = self._span_hz, self.controls
         span = (span_hz[0] * self.per_hz, span_hz[1] * self.per_hz) if span_hz else None
-        display = Display(controls.frequency, controls.log, span=span, band_hz=self._band_hz)
+        order_ratio = self.own_shaft_hz / self.shaft_hz
+        display = Display(controls.frequency, controls.log, span=span, band_hz=self._band_hz, order_ratio=order_ratio)
         if controls.compare == Compare.WATERFALL and self._band_hz:
             return waterfall_of(self._demodulated_history(), self.view, self.shaft_hz, display)
         if controls.compare == Compare.WATERFALL:
@@ -112,7 +117,9 @@ class Scope:
             yield Mark("Natural", hz * self.per_hz, legend=f"Natural frequency {hz:.4g} Hz")
 
     def _lacks(self, chart: Chart) -> Iterator[str]:
-        """What was asked for, and is not in the chart."""
+        """What was asked for, and is not in the chart or is not plain from it."""
+        if self.counted_shaft and self.controls.frequency == Frequency.ORDERS:
+            yield f"Orders count the turns of {quoted(self.counted_shaft)}."
         if self.controls.shap and not self._shap:
             yield "No network relied on this spectrum for the verdict."
         if self.controls.compare == Compare.NOTHING or any(trace.role == Role.EARLIER for trace in chart.traces):
@@ -202,7 +209,7 @@ class Scope:
         with blaming(field):
             if (value := parse_number(number)) < 0:
                 raise VibdocError("A frequency is above zero.")
-        return (1000 if kilo else 1) * value / _UNITS.get(unit, usual).per_hz(self.shaft_hz)
+        return (1000 if kilo else 1) * value / _UNITS.get(unit, usual).per_hz(self.own_shaft_hz)
 
     @cached_property
     def cursor_hz(self) -> float | None:
@@ -215,7 +222,7 @@ class Scope:
             return []
         if not self.controls.sidebands:
             return [Mark("Cursor", self.cursor_hz * self.per_hz, HARMONICS_MARKED)]
-        spacing_hz = self._hertz("spacing", self.controls.spacing, self.controls.frequency) or self.shaft_hz
+        spacing_hz = self._hertz("spacing", self.controls.spacing, self.controls.frequency) or self.own_shaft_hz
         return [Mark("Cursor", self.cursor_hz * self.per_hz, sideband=spacing_hz * self.per_hz)]
 
     @cached_property
@@ -226,7 +233,8 @@ class Scope:
     def _peak_near(self, hz: float) -> Peak:
         assert self.point
         curve, lines = self._curve_and_lines
-        return peak_near(self.point, curve, min(hz, float(curve.hz[-1])), lines, self.fault)
+        peak = peak_near(self.point, curve, min(hz, float(curve.hz[-1])), lines, self.fault)
+        return at_own_shaft(self.point, peak)
 
     def at_cursor(self) -> Peak | None:
         return self._peak_near(self.cursor_hz) if self.point and self.cursor_hz else None
@@ -237,5 +245,6 @@ class Scope:
             return []
         low, high = self.chart.x.span
         span_hz = low / self.per_hz, high / self.per_hz
-        peaks = tallest_peaks(self.point, *self._curve_and_lines, PEAKS_LISTED, span_hz, self.fault)
+        peaks = listed_peaks(self.point, *self._curve_and_lines, PEAKS_LISTED, span_hz, self.fault)
+        peaks = [at_own_shaft(self.point, peak) for peak in peaks]
         return sorted(peaks, key=lambda peak: peak.amplitude.value, reverse=True)

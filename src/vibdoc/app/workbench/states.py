@@ -1,6 +1,6 @@
 """How a machine and its points stand, as the classes that the stylesheets give a colour and a shape."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 from vibdoc.app.workbench.addresses import reading_address
@@ -49,8 +49,16 @@ def spots_of_asset(asset: Asset) -> list[Spot]:
     return spots
 
 
-def spots_of_round(readings: Iterable[Reading]) -> list[Spot]:
-    return [
-        _spot(each.point, each, each.id, each.levels.get("velocity"), each.levels.get("displacement"))
-        for each in readings
-    ]
+def spots_of_round(readings: Sequence[Reading]) -> list[Spot]:
+    """Where a point was taken in several forms, each says which it is."""
+    spots = []
+    for reading in readings:
+        levels = reading.levels
+        spot = _spot(reading.point, reading, reading.id, levels.get("velocity"), levels.get("displacement"))
+        twins = [each for each in readings if (each.point, each.form) == (reading.point, reading.form)]
+        if reading.form == "envelope":
+            spot = replace(spot, text="envelope")
+        elif len(twins) > 1 and reading.bandwidth > min(each.bandwidth for each in twins):
+            spot = replace(spot, text="wide band")
+        spots.append(spot)
+    return spots

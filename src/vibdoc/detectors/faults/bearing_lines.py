@@ -72,7 +72,7 @@ def _candidate(point: Point, mount: MountedBearing | None, fault: BearingFault) 
     rate_hz, harmonics, has_first = _best_family(point, _near(point, mount, fault) if mount else ANY_ORDER * shaft_hz)
     if len(harmonics) < 2:
         return None
-    lines = Family(point, FREQUENCY_NAMES.get(fault, "the defect"), rate_hz * harmonics, 0.003)
+    lines = Family(point, FREQUENCY_NAMES.get(fault, "the defect"), rate_hz * harmonics, 0.003, rate_hz)
     spacing_hz = shaft_hz * (mount.bearing.ftf if mount and fault == BearingFault.BALL else 1)
     beside_hz = lines.hz + spacing_hz * np.array([[-1], [1]])
     paired = Family(point, "sidebands", beside_hz, 0.003).amplitudes.min(axis=0)

@@ -49,7 +49,7 @@ class FlowFault(Fault):
 @once_per_point
 def _vane_lines(point: Point) -> Family:
     width = 0.004 if point.speed.confirmed else 0.02
-    families = (Family(point, "vane pass", hz * HARMONICS, width) for hz in vane_rates_hz(point))
+    families = (Family(point, "vane pass", hz * HARMONICS, width, hz) for hz in vane_rates_hz(point))
     return max(families, key=lambda family: family.total)
 
 

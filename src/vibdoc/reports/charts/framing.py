@@ -9,7 +9,7 @@ from vibdoc.core.labels import Label
 from vibdoc.core.quantities import Quantity
 from vibdoc.detectors.bearing import BearingFault
 from vibdoc.detectors.interface import Line, View
-from vibdoc.detectors.peaks import Curve, match_of
+from vibdoc.detectors.peaks import PEAK_HEIGHT, Curve, match_of
 from vibdoc.reports.charts.chart import Mark
 
 SHAFT_LINE, MEASURED_LINE = "1×", "impacts"  # all others are calculated
@@ -68,11 +68,11 @@ def _frames(view: View, shaft_hz: float, leading: Sequence[Line]) -> bool:
     return any(line.name != SHAFT_LINE for line in leading)
 
 
-def _explaining(curve: Curve, line: Line, lines: Sequence[Line]) -> Line | None:
-    """If a tall peak stands on this line, the line that it matches best: vane pass can lie within BPFI's slip."""
+def _explaining(curve: Curve, line: Line, lines: Sequence[Line], least: float) -> Line | None:
+    """The best match of the peak on this line, if one is above `least`. Vane pass can lie within BPFI's slip."""
     step_hz = float(curve.hz[1] - curve.hz[0])
     near = np.flatnonzero(np.abs(curve.hz - line.hz) <= max(line.tolerance * line.hz, 0.51 * step_hz))
-    if not near.size or curve.amplitudes[near].max() < _TALL * curve.amplitudes.max():
+    if not near.size or curve.amplitudes[near].max() < least:
         return None
     match = match_of(float(curve.hz[near[curve.amplitudes[near].argmax()]]), list(lines), step_hz)
     return match.line if match and match.harmonic == 1 and not match.sideband else line
@@ -82,9 +82,10 @@ def marks_of(
     curve: Curve, view: View, lines: Sequence[Line], leading: Sequence[Line], unit: str, per_hz: float
 ) -> list[Mark]:
     """The leading lines in full. Others show where they explain a tall peak, and a reader can switch on the rest."""
-    marks = []
+    marks, floor = [], np.sort(curve.amplitudes)[len(curve.amplitudes) // 2]
+    least = max(_TALL * curve.amplitudes.max(), PEAK_HEIGHT * floor)
     for line in lines:
-        is_shaft, explaining = line.name == SHAFT_LINE, _explaining(curve, line, lines)
+        is_shaft, explaining = line.name == SHAFT_LINE, _explaining(curve, line, lines, least)
         explains = line.fault is not None and explaining == line
         origin = "" if line.name in (SHAFT_LINE, MEASURED_LINE) else ", calculated"
         legend = f"{line.name}{origin}: {Quantity(line.hz * per_hz, unit)}"

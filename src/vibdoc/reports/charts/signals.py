@@ -25,6 +25,7 @@ WAVEFORM_SAMPLES = 2**17
 SHAP_BARS = 160
 # The least top of an envelope's axis, so that a sound bearing's noise looks like noise.
 _QUIET_DEPTH = 0.35
+_QUIET_FLOORS = 8  # the same for a collector's envelope, in times its median
 _INCH_UNITS = {Dimension.VELOCITY: "in/s", Dimension.DISPLACEMENT: "mil"}
 _TITLES = {
     View.VELOCITY: "Velocity spectrum",
@@ -56,6 +57,10 @@ class Display:
     span: Span | None = None
     band_hz: Span | None = None
     reach_hz: float = 0.0
+    order_ratio: float = 1.0  # of the shaft whose turns the orders count, to the main one
+
+    def per_hz(self, shaft_hz: float) -> float:
+        return self.frequency.per_hz(self.order_ratio * shaft_hz)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +134,7 @@ def spectrum_chart(
     overlays: Mapping[str, Profile] | None = None,
     shap: Shap | None = None,
 ) -> Chart:
-    per_hz = display.frequency.per_hz(shaft_hz)
+    per_hz = display.per_hz(shaft_hz)
     leading = framing.leading_lines(curve, lines, fault)
     curve = framing.above_drift(curve, view, shaft_hz, leading)
     top_hz = framing.top_hz(curve, view, shaft_hz if lines else None, leading, display.reach_hz)
@@ -148,7 +153,7 @@ def spectrum_chart(
     return Chart(
         f"{motion_of(view, curve.unit).capitalize()} spectrum{_of_band(curve)}",
         Axis("Frequency", str(display.frequency), span),
-        _amplitude_axis(motion_of(view, curve.unit), unit, display),
+        _amplitude_axis(motion_of(view, curve.unit), unit, display, traces[0]),
         traces,
         framing.marks_of(curve, view, lines, leading, str(display.frequency), per_hz),
     )
@@ -165,7 +170,7 @@ def waterfall_of(curves: Mapping[str, Curve], view: View, shaft_hz: float, displ
     """Spectra by name, the oldest first, each raised above the one before."""
     if not curves:
         return None
-    per_hz, last = display.frequency.per_hz(shaft_hz), [*curves.values()][-1]
+    per_hz, last = display.per_hz(shaft_hz), [*curves.values()][-1]
     unit, scale = _shown_unit(last.unit, display)
     top_hz = framing.top_hz(last, view, shaft_hz, (), display.reach_hz)
     tallest = scale * max(float(curve.amplitudes.max()) for curve in curves.values())
@@ -216,10 +221,12 @@ def _shown_unit(unit: str, display: Display) -> tuple[str, float]:
     return unit, 1.0
 
 
-def _amplitude_axis(motion: str, unit: str, display: Display) -> Axis:
+def _amplitude_axis(motion: str, unit: str, display: Display, trace: Trace) -> Axis:
     if not unit:
         return Axis("Modulation depth", log=display.log, at_least=_QUIET_DEPTH)
-    return Axis(motion.capitalize(), "uncalibrated" if unit == UNKNOWN_UNIT else f"{unit} RMS", log=display.log)
+    quiet = _QUIET_FLOORS * float(np.median(np.asarray(trace.y, float))) if motion == View.ENVELOPE else None
+    shown = "uncalibrated" if unit == UNKNOWN_UNIT else f"{unit} RMS"
+    return Axis(motion.capitalize(), shown, log=display.log, at_least=quiet)
 
 
 def _shap_bars(x: np.ndarray, shares: np.ndarray, span: Span) -> Trace:
