@@ -66,17 +66,21 @@ def cli(capsys):
 
 
 @pytest.fixture(scope="session")
-def browser(pytestconfig):
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="session")
+def browser(pytestconfig, downloads):
     from playwright.sync_api import sync_playwright
 
     name = pytestconfig.getoption("browser")
     if not (program := next(filter(None, map(shutil.which, BROWSERS[name])), None)):
         pytest.skip(f"{name} is not on PATH")
     with sync_playwright() as playwright:
-        if name == "firefox":  # this channel drives the ordinary Firefox, by WebDriver BiDi
-            yield playwright.firefox.launch(executable_path=program, channel="moz-firefox")
-        else:
-            yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+        # That channel drives the ordinary Firefox, by WebDriver BiDi.
+        own = {"channel": "moz-firefox"} if name == "firefox" else {"args": ["--disable-background-networking"]}
+        yield playwright[name].launch(executable_path=program, downloads_path=downloads, **own)
 
 
 @pytest.fixture(scope="session")

@@ -107,3 +107,20 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture
+def download(downloads):
+    """Click a link, for the file that the browser saves. Firefox reports no download that a script starts."""
+
+    def saved(page, link):
+        before = set(downloads.iterdir())
+        page.click(link)
+        for _ in range(600):
+            new = list(set(downloads.iterdir()) - before)
+            if len(new) == 1 and new[0].suffix not in (".part", ".crdownload") and new[0].stat().st_size:
+                return new[0].read_bytes()
+            page.wait_for_timeout(100)
+        pytest.fail(f"{link} saved no file")
+
+    return saved

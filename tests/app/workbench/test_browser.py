@@ -1,5 +1,6 @@
-"""The main ways through the workbench, in Chromium."""
+"""The main ways through the workbench, in a browser."""
 
+import io
 import json
 import re
 import zipfile
@@ -27,7 +28,7 @@ def settled(page):
     expect(page.locator(".thinking")).to_have_count(0)
 
 
-def test_from_an_empty_plant_to_a_report_with_a_correction_on_the_way(served, visit, tmp_path):
+def test_from_an_empty_plant_to_a_report_with_a_correction_on_the_way(served, visit, download, tmp_path):
     np.save(file := tmp_path / "motor.npy", simulated("inner_race").samples)
     page = visit(served)
     page.set_input_files("[name=files]", file)
@@ -48,9 +49,7 @@ def test_from_an_empty_plant_to_a_report_with_a_correction_on_the_way(served, vi
     expect(page.locator("#correction [name=bearing]")).to_have_value("6205")
     expect(page.locator("#peaks")).to_contain_text("harmonic 2 of BPFI")
     page.click("summary:text('Report')")
-    with page.expect_download() as download:
-        page.click("text=All pages")
-    report = json.loads(zipfile.ZipFile(download.value.path()).read("report.json"))
+    report = json.loads(zipfile.ZipFile(io.BytesIO(download(page, "text=All pages"))).read("report.json"))
     assert report["verdict"]["fault_label"] == "inner_race"
 
     # A baseline from the form keeps the correction and the conversation.

@@ -1,4 +1,4 @@
-"""A month of an analyst's work in Chromium, from the asset list to the manager's report."""
+"""A month of an analyst's work in a browser, from the asset list to the manager's report."""
 
 import re
 from datetime import date, timedelta
@@ -38,11 +38,9 @@ def press(page, key):
     page.keyboard.press(key)
 
 
-def downloaded(page, visit_file, menu, link):
+def downloaded(page, download, visit_file, menu, link):
     page.click(f"summary:text({menu!r})")
-    with page.expect_download() as download:
-        page.click(f"text={link}")
-    download.value.save_as(visit_file)
+    visit_file.write_bytes(download(page, f"text={link}"))
     opened = page.context.browser.new_page()
     opened.goto(visit_file.as_uri())
     text = opened.inner_text("body")
@@ -50,7 +48,7 @@ def downloaded(page, visit_file, menu, link):
     return text
 
 
-def test_a_months_work(served, visit, tmp_path):
+def test_a_months_work(served, visit, download, tmp_path):
     (assets := tmp_path / "assets.csv").write_text(ASSETS)
     page = visit(served)
     page.set_input_files("[name=files]", assets)
@@ -104,7 +102,8 @@ def test_a_months_work(served, visit, tmp_path):
     page.click("text=Mark as planned")
     expect(page.locator("#verdict")).to_contain_text("4711")
     page.click(".eyebrow >> text=F-2")
-    first_page = downloaded(page, tmp_path / "fan.html", "Report", "One file").partition("For the analyst")[0]
+    report = downloaded(page, download, tmp_path / "fan.html", "Report", "One file")
+    first_page = report.partition("For the analyst")[0]
     assert f"balance the rotor by {due.day} {due:%B %Y}" in first_page and fan.action not in first_page
     assert re.search(r"Clean it at the weekend\s+R\. Oak", first_page) and "planned as 4711" in first_page
 
@@ -114,7 +113,7 @@ def test_a_months_work(served, visit, tmp_path):
     page.goto("/machine?name=P-1")
     expect(page.locator(".trends")).to_contain_text("in/s")
     assert re.findall(r".{0,10}mm/s", page.inner_text("main")) == ["Loud at 4 mm/s"]
-    report = downloaded(page, tmp_path / "pump.html", "Report", "One file")
+    report = downloaded(page, download, tmp_path / "pump.html", "Report", "One file")
     assert "Confirmed: an outer race defect. Loud at 4 mm/s" in report and report.count("mm/s") == 1
 
     page.click(f"a:text-is('{pump.number}')")
@@ -126,5 +125,5 @@ def test_a_months_work(served, visit, tmp_path):
     expect(page.locator("main")).to_contain_text("Repair passed")
     expect(page.locator(".order")).to_have_count(1)
 
-    month = downloaded(page, tmp_path / "month.html", "Month's report", f"{MONTH:%B %Y}, HTML")
+    month = downloaded(page, download, tmp_path / "month.html", "Month's report", f"{MONTH:%B %Y}, HTML")
     assert all(each in month for each in (f"{MONTH:%B %Y}", "Boiler house", "F-2", "P-1")) and "mm/s" not in month
