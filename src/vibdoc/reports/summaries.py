@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from vibdoc.core.evidence import Evidence, Sentences, parameter
 from vibdoc.core.labels import Condition, Label, Severity
@@ -108,7 +108,7 @@ def _as_one(forms: list[PointRow]) -> PointRow:
     """A point that was taken in several forms has the state of the gravest, and each level of the widest."""
     gravest = max(forms, key=lambda row: (row.fault_label.rank(row.severity), not row.echo))
     taken = {name: [level for row in forms if (level := getattr(row, name))] for name in _LEVELS}
-    levels = {name: max(own, key=lambda level: level.value, default=None) for name, own in taken.items()}
+    levels: dict[str, Any] = {name: max(own, key=lambda each: each.value, default=None) for name, own in taken.items()}
     return replace(gravest, above_limit=any(row.above_limit for row in forms), **levels)
 
 

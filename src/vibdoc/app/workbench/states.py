@@ -1,6 +1,6 @@
 """How a machine and its points stand, as the classes that the stylesheets give a colour and a shape."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 from vibdoc.app.workbench.addresses import reading_address
@@ -49,7 +49,7 @@ def spots_of_asset(asset: Asset) -> list[Spot]:
     return spots
 
 
-def spots_of_round(readings: Sequence[Reading]) -> list[Spot]:
+def spots_of_round(readings: Collection[Reading]) -> list[Spot]:
     """Where a point was taken in several forms, each says which it is."""
     spots = []
     for reading in readings:
