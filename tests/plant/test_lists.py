@@ -4,8 +4,10 @@ import csv
 import json
 from dataclasses import replace
 
+import numpy as np
 import openpyxl
 import pytest
+from helpers import RATE, RPM, simulated
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,6 +20,8 @@ from vibdoc.plant.lists.importing import list_table
 from vibdoc.plant.lists.meanings import MEANINGS, meaning_named
 from vibdoc.plant.lists.reading import is_asset_list
 from vibdoc.plant.plant import Plant
+from vibdoc.recordings.manifest import Row
+from vibdoc.recordings.settings import Settings
 
 LIST = """\
 Tag,Equipment No.,Service,Section,ABC,Class,Motor HP,Speed (RPM),Fan RPM,Motor Brg DE,Driven IB bearing,Teeth,Maker
@@ -112,6 +116,11 @@ def test_a_list_as_people_save_it_gives_the_same_plant(plant, tmp_path, saved):
         ("Survey frequency", "Quarterly", {"interval_days": "91"}),
         ("Gear ratio", "3.09:1", {"ratio": "3.09"}),
         ("VFD?", "Y", {"drive": "yes"}),
+        ("Drive type", "VFD + V-belt", {"drive": "yes"}),
+        ("MIB", "6312", {"motor_de_bearing": "6312"}),
+        ("MIB", "2.8", {}),
+        ("Lager BS", "6208", {"nde_bearing": "6208"}),
+        ("ASSETTYPE", "Pump", {"type": "Pump", "kind": "pump"}),
         ("Type", "Piston compressor", {"type": "Piston compressor", "kind": "reciprocating"}),
         ("Description", "Fan of the pump room", {"description": "Fan of the pump room"}),
     ],
@@ -132,16 +141,16 @@ def test_only_the_names_are_needed_and_such_a_machine_stays(plant):
 
 
 def test_a_correction_is_shown_and_remembered(plant, cli, tmp_path):
-    (file := tmp_path / "own.csv").write_text("Unit ref,Rating,Area\nP-1,100,Hall\n")
+    (file := tmp_path / "own.csv").write_text("Unit ref,Rating,Area\nFeeder,100,Hall\n")
     code, _, error = cli("plant", "import", tmp_path / "new", file)
     assert code == 2 and "--column 'Unit ref=asset'" in error and not (tmp_path / "new").exists()
     flags = ("--column", "unit ref=asset", "--column", "Rating=Horsepower", "--column", "Area=unused")
     code, printed, _ = cli("plant", "import", plant.folder, file, *flags, "--dry-run")
     assert code == 0 and "100 → 74.57 kW" in printed and "not used: Area." in printed and not plant.assets()
     cli("plant", "import", plant.folder, file, *flags)
-    file.write_text("Unit ref,Rating,Area\nP-1,200,Hall\n")
+    file.write_text("Unit ref,Rating,Area\nFeeder,200,Hall\n")
     printed = json.loads(cli("plant", "import", plant.folder, file, "--json")[1])
-    assert printed["changed"] == {"P-1": ["power_kw 74.57 → 149.14"]}
+    assert printed["changed"] == {"Feeder": ["power_kw 74.57 → 149.14"]}
     with pytest.raises(VibdocError, match="no column 'size'"):
         plant.import_list(file, {"Size": "power_kw"})
 
@@ -171,6 +180,40 @@ def test_machines_of_one_type_share_a_set_up_and_follow_it(plant):
     # What a person sets for one machine is its own.
     plant.set_machine("P-2", as_toml(machine(plant, "P-2")).replace("6310", "6205"))
     assert list(take(plant, "asset,motor DE bearing\nP-1,6309\n").changed) == ["P-1", "P-3", "P-5"]
+
+
+def test_the_driven_shafts_speed_comes_from_whatever_a_row_and_its_type_say(plant):
+    imported = take(
+        plant,
+        """Tag,Type,RPM,Motor RPM,Fan RPM,Drive,Motor sheave (in),Fan sheave (in),Gear ratio
+F-1,Big,1,1500,1000,V-belt
+F-2,Big,,,1200
+F-3,,,1500,,Belt,6,9
+G-4,,,,60,Gear,,,25
+P-5,,,1475,1450
+F-6,,,,980,Belt
+""",
+    )
+    speeds = {name: machine(plant, name) for name in imported.added}
+    speeds = {name: (own.rpm, round(own.rpm * own.shaft_at(Sensor("1", "FDE")).ratio)) for name, own in speeds.items()}
+    assert [*speeds.values()] == [(1500, 1000), (1500, 1200), (1500, 1000), (1500, 60), (1475, 1475), (980, 980)]
+    assert [note[-5:] for note in imported.notes if "turn together" in note] == ["(F-6)"]
+
+
+@pytest.mark.parametrize("stated_rpm", [RPM, 2960, None])
+def test_a_belt_driven_fans_file_may_state_the_fans_speed_or_the_motors(plant, tmp_path, stated_rpm):
+    take(plant, f"Tag,Motor RPM,Fan RPM,Motor bearings,Fan bearings\nF-1,2960,{RPM},6312,6205")
+    np.save(tmp_path / "a.npy", simulated("outer_race").samples)
+    plant.add(
+        [Row(tmp_path, {"file": "a.npy", "asset": "F-1", "point": "FDE"})], Settings(rate_hz=RATE, rpm=stated_rpm)
+    )
+    assert [(each.label, each.component) for each in plant.findings()] == [("outer_race", "bearing driven DE")]
+
+
+def test_tags_name_the_machines_before_words_do_and_words_tell_the_kind(plant):
+    assert take(plant, "Machine,Plant No.\nFeed pump,21-P-1\nFeed pump,21-P-2").added == ("21-P-1", "21-P-2")
+    take(plant, "Machine,kW\nAir handler 2,11")
+    assert machine(plant, "Air handler 2").kind == "fan"
 
 
 def test_a_description_tells_the_kind_and_an_overruled_machine_file_is_named(plant, tmp_path):
@@ -235,7 +278,7 @@ def test_a_turbine_drives_and_a_bearing_of_no_unit_is_tried_at_each(plant):
 
 
 def test_a_lists_limits_hold_for_stored_readings_and_come_back_in_its_export(plant, tmp_path):
-    history = "Machine,Point,Date,Env (gE),Brg Temp (°F)\nC-1,MDE,2024-01-05,7,221\nC-2,MDE,2024-01-05,7,221"
+    history = "Machine,Point,Date,Env (gE),Brg Temp (°F)\nC-1,MDE,2024-01-05,7,199\nC-2,MDE,2024-01-05,7,199"
     (file := tmp_path / "history.csv").write_text(history, encoding="utf-8")
     assert not plant.add(file).notes and not plant.findings()
     imported = take(plant, "Tag,Temp alarm °C,Env alarm gE,Env trip gE\nC-1,90,,\nC-2,,4,6\nC-3,,6,4")

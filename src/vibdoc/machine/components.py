@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from vibdoc.machine.bearings import Bearing
-from vibdoc.machine.places import AXIAL, RADIAL_DIRECTIONS, Place, direction_named, place_named
+from vibdoc.machine.places import AXIAL, DRIVEN, RADIAL_DIRECTIONS, Place, direction_named, place_named
 from vibdoc.machine.tested import Tested
 
 SEU = "seu"  # the name of the shipped machine file
@@ -189,7 +189,7 @@ class Sensor:
     def sits_on(self, bearing_place: str) -> bool:
         if self.bearing:
             return self.bearing == bearing_place
-        return self.where.housing == place_named(bearing_place).housing
+        return self.where.is_on(place_named(bearing_place))
 
 
 @dataclass(frozen=True)
@@ -279,7 +279,7 @@ class Machine:
     def known_shaft_at(self, sensor: Sensor) -> Shaft | None:
         supports: list[MountedBearing | Sleeve] = [*self.bearings, *self.sleeves]
         by_bearing = [support.shaft for support in supports if sensor.sits_on(support.place)]
-        names = (sensor.where.housing, sensor.where.unit)
+        names = (sensor.where.housing, sensor.where.unit, DRIVEN if sensor.where.is_driven else None)
         by_name = [shaft for shaft in self.shafts if place_named(shaft.name).housing in names]
         return next(iter(by_bearing + by_name), None)
 

@@ -10,7 +10,7 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.machine import bearings
 from vibdoc.machine.components import Machine, MachineKind
 from vibdoc.machine.files import as_table, machine_from
-from vibdoc.machine.places import place_named
+from vibdoc.machine.places import DRIVEN, place_named
 
 Cells = Mapping[str, str]
 Table = dict[str, Any]
@@ -52,7 +52,7 @@ def in_own_names(cells: Cells, kind: str | None) -> dict[str, str]:
 def at_both_units(cells: Cells, kind: str | None) -> dict[str, str]:
     """With bearings whose unit is not said at the motor and at the driven machine, where those have none."""
     own = dict(cells)
-    for name in ("de_bearing", "nde_bearing") if _unit(kind) != "driven" else ():
+    for name in ("de_bearing", "nde_bearing") if _unit(kind) != DRIVEN else ():
         if name in own:
             both = dict.fromkeys((f"motor_{name}", f"driven_{name}"), own.pop(name))
             own = in_own_names(both, kind) | own
@@ -105,7 +105,7 @@ def _bearing_entry(text: str) -> Table:
 
 
 def _unit(kind: str | None) -> str:
-    return "driven" if kind in _UNNAMED_UNITS else str(kind)
+    return DRIVEN if kind in _UNNAMED_UNITS else str(kind)
 
 
 def _driver(cells: Mapping[str, Any]) -> str:

@@ -18,6 +18,8 @@ _UNITS = {
     "turbine": ("turb", "turbine"),
     "generator": ("gen", "generator"),
 }
+DRIVEN = "driven"  # stands for the unit where a set-up does not know its kind
+_DRIVEN_UNITS = ("pump", "fan", "compressor", "generator")
 _ENDS = {"DE": ("de", "ib", "inboard"), "NDE": ("nde", "ode", "ob", "outboard")}
 # MDE, PNDEH, MIV, FOA: the unit's initial, the end, and perhaps the direction's initial.
 _CODE = re.compile(r"([mpfcg])(nde|ode|de|ib|ob|i|o)([hva])?")
@@ -33,6 +35,15 @@ class Place:
     end: str = ""  # DE or NDE
     direction: str = ""
     housing: str = ""  # equal for names that differ only in direction, letter case or spelling
+
+    @property
+    def is_driven(self) -> bool:
+        return self.unit in _DRIVEN_UNITS
+
+    def is_on(self, bearing: "Place") -> bool:
+        """Whether it is on that bearing's housing. FDE and PDE are both on a "driven DE"."""
+        is_plain = self.is_driven and self.housing == f"{self.unit} {self.end}"
+        return bearing.housing in (self.housing, f"{self.end} {DRIVEN}" if is_plain else None)
 
 
 def direction_named(text: str) -> str:

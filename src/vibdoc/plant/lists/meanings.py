@@ -22,10 +22,13 @@ OWN = (*PARTICULARS, *LIMITS)
 
 _SPELLINGS = (
     (r"(?<=[a-z])(?=[A-Z][a-z]|ID\b|N?DE|RPM|HP|KW)", " "),
+    (r"(?i)\b(asset|equip|eq)(?=num|no\b|id\b|type|tag)", r"\1 "),
     (r"#|№", " no "),
     (r"[\W_]+", " "),
     (r"(?i)\b(number|num|nbr|nr|id|code|nummer)\b", "no"),
     (r"(?i)\b(bearings|brgs?|lager)\b", "bearing"),
+    (r"(?i)(?<=bearing )(as|a seite)$", "de"),
+    (r"(?i)(?<=bearing )(bs|b seite)$", "nde"),
     (r"(?i)\bmtr\b", "motor"),
     (r"(?i)\b(de|ib) ([no]de|ob)\b", ""),  # both ends
     (r"(?i)\b(equip|eqpt|eq)\b", "equipment"),
@@ -41,12 +44,13 @@ _THING = "(asset|equipment|machine|maschine|object)"
 _DRIVEN = "(driven|pump|fan|blower|compressor|generator|mixer|mill|conveyor|crusher|centrifuge|equipment)"
 _ALERT, _DANGER = "(alert|warning|warn|caution|pre alarm|alarm 1)", "(danger|trip|shutdown|fault|alarm 2)"
 _POWER = "((motor|installed|driver) )?((power|rating|size|leistung|puissance|potencia)( in)? ?)?"
+_PULLEY = "(pulley|sheave)( (pitch )?(dia|diameter|pd|pcd|size))?( mm| in| inch)?"
 _SPEED = "((speed|drehzahl|vitesse)(( in)? rpm)?|rpm)"
 
 
 @dataclass(frozen=True)
 class Meaning:
-    """`headings` are patterns, the surest first. A cell gives the cells called `fills`."""
+    """`headings` are patterns, the surest first: after its name, unless that is among them. A cell gives `fills`."""
 
     name: str
     title: str
@@ -56,7 +60,7 @@ class Meaning:
 
     def rank_of(self, heading: str) -> int | None:
         """How sure it is that a heading has this meaning, from 0; None if it has not."""
-        patterns = (re.escape(_plain(self.name)), *self.headings)
+        patterns = self.headings if self.name in self.headings else (re.escape(_plain(self.name)), *self.headings)
         return next((rank for rank, each in enumerate(patterns) if re.fullmatch(each, _plain(heading))), None)
 
 
@@ -116,7 +120,7 @@ _ALL = (
         f"({_THING} )?tag( no| name)?",
         "(asset|machine|maschine)( no)?",
         "equipment( no)?",
-        "func(t|tional)? loc(ation)?|floc|kks|plant (item )?no",
+        "func(t|tional)? loc(ation)?|floc|technischer platz|kks|plant (item )?no",
         f"{_THING} name",
         "name",
     ),
@@ -167,10 +171,17 @@ _ALL = (
     _one("power_kw", "power, in kW", f"{_POWER}kw", "(motor )?(power|leistung)", parse=values.power("kW")),
     _one("power_hp", "power, in horsepower", f"{_POWER}hp", parse=values.power("hp"), fills="power_kw"),
     _one(
-        "rpm", "the motor's speed, in rpm", f"((motor|driver|turbine|input|full load|fl) )?{_SPEED}", parse=values.speed
+        "rpm",
+        "the motor's speed, in rpm",
+        f"(motor|driver|turbine|input|full load|fl) {_SPEED}",
+        "rpm",
+        _SPEED,
+        parse=values.speed,
     ),
     _one("driven_rpm", "the driven shaft's speed, in rpm", f"({_DRIVEN}|output) {_SPEED}", parse=values.speed),
     _one("ratio", "the motor's speed over the driven shaft's", "(gear|gearbox|reduction) ratio", parse=values.ratio),
+    _one("motor_pulley", "the diameter of the motor's pulley", f"(motor|driver?) {_PULLEY}", parse=values.diameter),
+    _one("driven_pulley", "the driven pulley's, in the same unit", f"{_DRIVEN} {_PULLEY}", parse=values.diameter),
     _one(
         "teeth",
         "teeth, driving/driven for each stage",
@@ -190,7 +201,13 @@ _ALL = (
     _one(
         "mains_hz", "mains frequency", "(mains|line|supply) (freq |frequency )?(hz|freq|frequency)", parse=values.mains
     ),
-    _one("drive", "fed by a variable-frequency drive", "(vfd|vsd|inverter|variable speed)( y n)?", parse=values.drive),
+    Meaning(
+        "drive",
+        "fed by a variable-frequency drive",
+        ("(vfd|vsd|inverter|variable speed)( y n)?", "drive", "drive type"),
+        ("drive", "transmission"),
+        values.drive,
+    ),
     _one(
         "support",
         "support: rigid or flexible",

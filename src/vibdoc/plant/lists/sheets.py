@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -11,6 +11,7 @@ from unicodedata import normalize
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.plant.lists.meanings import ASSET, MEANINGS, Meaning, meanings_of
+from vibdoc.plant.lists.values import is_bearing
 from vibdoc.recordings.readers import WORKBOOK_ENDINGS
 from vibdoc.recordings.readers.text_files import text_of
 from vibdoc.recordings.readers.workbook import hidden_sheets, sheets_of
@@ -18,9 +19,11 @@ from vibdoc.recordings.readers.workbook import hidden_sheets, sheets_of
 MAX_ROWS, MAX_BYTES = 200_000, 2**27
 _LINES_ABOVE_HEADER = 50
 _MOST_COLUMNS = 500
+_CELLS_TRIED = 50
 _NOTHING = re.compile(r"(?i)[-–?]*|#?n[/.]?a\.?|nan|null|tb[acd]|unknown")
 _DITTO = re.compile(r"""(?i)["“”〃]|''|-"-|ditto|(same )?as above""")
-_TAG = re.compile(r"(?:[\w/]+[-.])*\d*[A-Za-z]+[-_ ]?\d{2}[\w-]*")
+_TAG = re.compile(r"(?:[\w/]+[-.])*\d*[A-Za-z]+[-_ ]?\d[\w-]*")
+_ONLY_WORDS = re.compile(r"\D*[^\W\d]{3}\D*")
 _NO_ROW = re.compile(r"(?i)# .*|```.*|(grand |sub ?)?totals?:?[\s\d]*|sum|average|notes?:.*")
 
 Corrections = Mapping[str, str]  # a name in `MEANINGS` or "unused", by `heading_key`
@@ -173,12 +176,31 @@ def meanings_in(sheet: Sheet, corrections: Corrections) -> list[Meaning | None]:
         if heading in columns:
             given = MEANINGS.get(name)
             chosen[columns[heading]] = None if given and clashes(given, columns[heading]) else given
-    possible = [meanings_of(heading) if sheet.filled(column) else {} for column, heading in enumerate(sheet.headings)]
+    possible = _possible_meanings(sheet)
     for name, meaning in MEANINGS.items():
         for _, column in sorted((ranks[name], column) for column, ranks in enumerate(possible) if name in ranks):
             if column not in chosen and not clashes(meaning, column):
                 chosen[column] = meaning
     return [chosen.get(column) for column in range(len(sheet.headings))]
+
+
+def _possible_meanings(sheet: Sheet) -> list[dict[str, int]]:
+    """Each column's, with their ranks. Where headings leave it open, the cells tell bearings and tags from words."""
+    columns = [(heading, sheet.filled(column)[:_CELLS_TRIED]) for column, heading in enumerate(sheet.headings)]
+    has_tags = any(ASSET in meanings_of(heading) and _mostly(_TAG.fullmatch, cells) for heading, cells in columns)
+    possible = []
+    for heading, cells in columns:
+        ranks = meanings_of(heading) if cells else {}
+        if has_tags and _mostly(_ONLY_WORDS.fullmatch, cells):  # "Feed pump" under "Machine", beside a "Plant no."
+            ranks = {name: rank for name, rank in ranks.items() if name != ASSET}
+        if not ranks and (as_bearings := meanings_of(f"{heading} bearing")) and _mostly(is_bearing, cells):
+            ranks = as_bearings
+        possible.append(ranks)
+    return possible
+
+
+def _mostly(holds: Callable[[str], object], cells: Sequence[str]) -> bool:
+    return 2 * sum(bool(holds(cell)) for cell in cells) > len(cells)
 
 
 def column_of_tags(sheet: Sheet, meanings: Sequence[Meaning | None]) -> str | None:

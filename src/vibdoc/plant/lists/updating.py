@@ -15,11 +15,11 @@ from vibdoc.machine.components import Machine
 from vibdoc.plant.lists.meanings import ASSET, LIMITS, OWN
 from vibdoc.plant.lists.reading import AssetList, Notes
 from vibdoc.plant.lists.register import Entry
+from vibdoc.plant.lists.speeds import INDIRECT, SAME_RATIO, ratio_of_teeth, speed_cells
 from vibdoc.plant.lists.values import is_generic, kind_in, names_a_turbine_drive
 
 Changes = list[tuple[Entry | None, Entry]]  # each machine before and after
 
-_SAME_RATIO = 0.05  # a list's speeds are rounded, or synchronous
 _UNKNOWN = (
     "A bearing that is not in the catalogue is left out of the set-up. "
     "Write its orders BPFO BPFI BSF FTF in the cell, or add it to your own bearings and import again."
@@ -41,11 +41,14 @@ def changes_by(listed: AssetList, known: Mapping[str, Entry]) -> Changes:
             {key: each for key, each in known.items() if key in own or each.type in types} | own, listed.notes
         )
 
-    # Where a bearing belongs depends on the kind, which may be known only from the rest of the list.
-    kinds = {key: entry.setup.get("kind") for key, entry in laid_over(listed.rows).items()}
-    entries = laid_over(
-        {key: _with_bearings_placed(row, kinds[key], before[key], listed.notes) for key, row in listed.rows.items()}
-    )
+    # Where a bearing belongs, and what a fan's speed says of the belt, may be known only from the rest of the list.
+    rough, rows = laid_over(listed.rows), {}
+    rough_types = _Types(rough.values(), Notes())
+    for key, row in listed.rows.items():
+        setup = rough_types.completed(rough[key]).setup
+        placed = _with_bearings_placed(row, rough[key].setup.get("kind"), before[key], listed.notes)
+        rows[key] = {**placed, **speed_cells(row, setup, listed.notes)}
+    entries = laid_over(rows)
     types = _Types(entries.values(), listed.notes)
     changes = [
         (known.get(key), set_ups.with_machine(types.completed(entry), known.get(key) or Entry(entry.name)))
@@ -75,7 +78,7 @@ def _note_bare_names(listed: AssetList, known: Mapping[str, Entry]) -> None:
 
 
 def _with_kinds(entries: Mapping[str, Entry], notes: Notes) -> dict[str, Entry]:
-    """Where neither a machine nor its type states a kind, its description or its type's name may.
+    """Where neither a machine nor its type states a kind, its description, its type's name or its own may.
 
     A description alone makes no set-up, which would replace the machine file in the machine's manifests.
     """
@@ -85,8 +88,8 @@ def _with_kinds(entries: Mapping[str, Entry], notes: Notes) -> dict[str, Entry]:
         plain = kind_in(entry.type) if is_generic(entry.type) else None
         if "kind" in entry.stated or not (plain or (entry.stated and entry.type not in stating)):
             continue
-        if kind := plain or kind_in(entry.own.get("description", "")) or kind_in(entry.type):
-            notes.add("The kind is taken from the description or the type.", f"{entry.name}: {kind}")
+        if kind := plain or kind_in(entry.own.get("description", "")) or kind_in(entry.type) or kind_in(entry.name):
+            notes.add("The kind is taken from the description, the type or the name.", f"{entry.name}: {kind}")
             setup = {**entry.setup, "kind": str(kind)}
             if names_a_turbine_drive(entry.own.get("description", "")) and "driver" not in entry.setup:
                 setup["driver"] = "turbine"
@@ -144,11 +147,8 @@ class _SetUps:
         # A spreadsheet drops a number's leading zeros.
         if own.get("maintenance_number") == (number := entry.own.get("maintenance_number", "")).lstrip("0"):
             own["maintenance_number"] = number
-        given = {name: text for name, text in row.items() if name not in (ASSET, *OWN)}
+        given = {name: text for name, text in row.items() if name not in (ASSET, *OWN, *INDIRECT)}
         given = flat.in_own_names(given, given.get("kind", entry.setup.get("kind")))
-        if driven_rpm := given.pop("driven_rpm", ""):
-            rpm = given.get("rpm") or entry.setup.get("rpm")
-            given |= {"ratio": flat.number_text(float(rpm) / float(driven_rpm))} if rpm else {"rpm": driven_rpm}
         for name in given.keys() & flat.BEARINGS:
             given[name] = self._bearing(given[name])[0]
         setup = {name: text for name, text in {**entry.setup, **given}.items() if text}
@@ -178,11 +178,9 @@ class _SetUps:
 
     def _with_one_ratio(self, setup: dict[str, str], name: str) -> dict[str, str]:
         """Teeth give the ratio exactly, and a ratio of 1 says nothing."""
-        if "teeth" in setup and "ratio" in setup:
-            stages = [[int(count) for count in stage.split("/")] for stage in setup["teeth"].split()]
-            by_teeth = math.prod(driven / driving for driving, driven in stages)
-            if not math.isclose(by_teeth, float(setup["ratio"]), rel_tol=_SAME_RATIO):
-                self._notes.add("The teeth give another ratio than the list's, and only the teeth are used.", name)
+        has_both = "teeth" in setup and "ratio" in setup
+        if has_both and not math.isclose(ratio_of_teeth(setup["teeth"]), float(setup["ratio"]), rel_tol=SAME_RATIO):
+            self._notes.add("The teeth give another ratio than the list's, and only the teeth are used.", name)
         is_needless = "teeth" in setup or setup.get("ratio") == "1"
         return {key: text for key, text in setup.items() if not (key == "ratio" and is_needless)}
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.numbers import SPEED, Scale, parse_count, parse_number
 from vibdoc.machine.components import MachineKind
-from vibdoc.machine.flat import SLEEVE, number_text
+from vibdoc.machine.flat import SLEEVE, bearing_text, number_text
 from vibdoc.plant.editing import LONGEST_INTERVAL_DAYS
 from vibdoc.plant.limits import level_typed
 
@@ -39,8 +40,8 @@ _INTERVAL_WORDS = {
 }  # fmt: skip
 _KIND_WORDS = {
     MachineKind.MOTOR: "motor|mtr",
-    MachineKind.PUMP: "pump|pumpe|pmp",
-    MachineKind.FAN: "fan|blower|exhauster|ventilator|lüfter|ahu",
+    MachineKind.PUMP: r"pump|\w*pumpe|pmp",
+    MachineKind.FAN: "fan|blower|exhauster|ventilator|lüfter|ahu|air handler|air handling unit",
     MachineKind.COMPRESSOR: "compressor|kompressor|verdichter|chiller",
     MachineKind.RECIPROCATING: "reciprocating|engine",
     MachineKind.GEARBOX: "gearbox|gear box|gear unit|gearmotor|geared motor|reducer|getriebe",
@@ -70,8 +71,10 @@ _CRITICALITIES = {
 }
 _YES_OR_NO = {
     "yes": "y|yes|true|x|1|ja|vfd|vsd|inverter|variable",
-    "": "n|no|false|0|nein|dol|direct|belt|fixed|soft start(er)?",
+    "": "|n|no|false|0|nein|dol|fixed|soft start(er)?",
 }
+_TRANSMISSION = re.compile(r"\b(?:(?:v ?)?(belt|gear|chain)\w*|direct|coupl\w+|driven?|and|with)\b")
+_DIAMETER = Scale("diameter", "mm", dict.fromkeys(("mm", "in", "inch", '"'), 1.0), usual=(1, 999))
 _FRACTION = re.compile(r"(?:(\d+)[ -])?(\d)/([2348])(?!\d)")
 _SLEEVES = re.compile(r"(?i)\b(sleeve|journal|plain|babbitt?|white ?metal|tilt(ing)?[ -]?pad)\b")
 _ONLY_ROLLING = re.compile(r"(?i)(ball|roller|rolling( element)?|anti[- ]?friction)( bearings?)?")
@@ -169,8 +172,16 @@ def criticality_score(text: str) -> str:
     return _one_of(dict(zip("ABCDE", "54321", strict=True)), text, "Give 1 to 5.")
 
 
-def drive(text: str) -> str:
-    return _one_of(_YES_OR_NO, text, "Give yes or no.")
+def drive(text: str) -> tuple[str, str]:
+    """Whether it has a variable-frequency drive, and any belt, gear or chain: lists head both "Drive"."""
+    steps = filter(None, _TRANSMISSION.findall(_words(text)))
+    return _one_of(_YES_OR_NO, _TRANSMISSION.sub("", text.casefold().replace("-", " ")), "Give yes or no."), next(
+        steps, ""
+    )
+
+
+def diameter(text: str) -> str:
+    return number_text(_DIAMETER.parse(text))
 
 
 def support(text: str) -> str:
@@ -214,6 +225,12 @@ def bearing(text: str) -> str:
     return re.sub(
         r"^(\d\d?)[\s,.'’](\d{3})$", r"\1\2", re.sub(r"(?i)^2 ?[x×] ?(?=\w*\d{3})| ?\(?[x×] ?2\)?$", "", text)
     )
+
+
+def is_bearing(text: str) -> bool:
+    with suppress(VibdocError):
+        return bool(bearing_text(two_bearings(text)[0]))
+    return False
 
 
 def two_bearings(text: str) -> tuple[str, str]:
