@@ -1,15 +1,15 @@
 import subprocess
 import sys
+import tomllib
 
 import numpy as np
 import pytest
 
 from vibdoc.detectors.registry import LABELS
 from vibdoc.kb import embedder
-from vibdoc.kb.hybrid import indexed_text
 from vibdoc.kb.index import retrieve
 from vibdoc.kb.passages import lookup
-from vibdoc.kb.topics import Aspect, advice_on, criteria_of, knowledge_on, shipped_chunks
+from vibdoc.kb.topics import TEXTS, Aspect, advice_on, criteria_of, indexed_text, knowledge_on, shipped_chunks
 from vibdoc.models.card import RELIABILITY_THRESHOLDS
 
 
@@ -76,3 +76,20 @@ def test_a_state_folder_that_cannot_be_written_stops_no_search(tmp_path, monkeyp
     (tmp_path / "file").write_text("")
     monkeypatch.setenv("VIBDOC_HOME", str(tmp_path / "file/home"))
     assert retrieve("cavitation") and len(embedder.embed_all(["A new text."])) == 1
+
+
+@pytest.mark.parametrize(
+    ("question", "topic"),
+    [
+        ("what does a 1x peak mean", "A high 1× line"),
+        ("how do I know the repair worked", "Checking a repair"),
+        ("spare motors keep failing in storage", "Standby machines and false brinelling"),
+    ],
+)
+def test_a_passage_is_found_by_the_words_in_which_people_ask(question, topic):
+    assert [chunk.topic for chunk in lookup(question)] == [topic]
+
+
+def test_every_way_of_asking_is_for_a_topic_that_exists():
+    asked = tomllib.loads((TEXTS / "asked.toml").read_text(encoding="utf-8"))["topics"]
+    assert asked.keys() <= {name for chunk in shipped_chunks() for name in (chunk.topic, chunk.topic.split(": ")[0])}

@@ -13,7 +13,7 @@ from vibdoc import __version__
 from vibdoc.core.storage import content_checksum, state_folder, write_json
 from vibdoc.kb.chunks import Chunk
 from vibdoc.kb.manuals import manual_files
-from vibdoc.kb.topics import shipped_chunks
+from vibdoc.kb.topics import indexed_text, shipped_chunks
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 
@@ -28,7 +28,7 @@ def vectors_path(name: str) -> Path:
 
 @cache
 def _shipped_checksum() -> str:
-    return content_checksum([__version__, [(chunk.topic, chunk.text) for chunk in shipped_chunks()]])
+    return content_checksum([__version__, list(map(indexed_text, shipped_chunks()))])
 
 
 def knowledge_state() -> str:

@@ -23,17 +23,13 @@ from vibdoc.kb.cache import knowledge_state
 from vibdoc.kb.chunks import Chunk
 from vibdoc.kb.embedder import SHIPPED_VECTORS, embed, embed_all, store_vectors
 from vibdoc.kb.manuals import stored_chunks
-from vibdoc.kb.topics import shipped_chunks
+from vibdoc.kb.topics import indexed_text, shipped_chunks
 from vibdoc.kb.words import keywords
 
 CANDIDATES = 20  # from each retriever
-MEANING_WEIGHT = 0.5  # and the rest for keywords; chosen on the tuning questions of `eval retrieval`
+MEANING_WEIGHT = 0.4  # and the rest for keywords; chosen on the tuning questions of `eval retrieval`
 
 logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets itself to DEBUG
-
-
-def indexed_text(chunk: Chunk) -> str:
-    return f"{chunk.topic}. {chunk.text}"
 
 
 class _ByMeaning(BaseRetriever):

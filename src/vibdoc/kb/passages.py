@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from vibdoc.kb.cache import knowledge_state, remembered
 from vibdoc.kb.chunks import Chunk, sentences
 from vibdoc.kb.manuals import manual_files, stored_chunks
+from vibdoc.kb.topics import indexed_text
 from vibdoc.kb.words import PARTS, keywords, stem, word_set
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ SENTENCES_READ = 8
 MOST_PASSAGES = 3
 TITLE_CHARACTERS = 100  # of a manual with no headings
 # These were chosen on the tuning questions of `eval retrieval`. A fit is coverage plus cosine similarity.
-LEAST_FIT = 0.95
+LEAST_FIT, LEAST_GENERAL_FIT = 0.95, 1.1  # of a manual's sentence, and of a shipped chunk, which has more words
 LEAST_SIMILARITY = 0.3
 NEAR_ENOUGH = 0.12  # a further passage that fits within this of the best is shown too
 OWN_BONUS = 0.25  # the maker's word comes before a general rule
@@ -64,7 +65,8 @@ class _Candidate:
     @property
     def answers(self) -> bool:
         has_every_word = self.passage.own and self.coverage == 1
-        return has_every_word or (self.fit >= LEAST_FIT and self.similarity >= LEAST_SIMILARITY)
+        least = LEAST_FIT if self.passage.own else LEAST_GENERAL_FIT
+        return has_every_word or (self.fit >= least and self.similarity >= LEAST_SIMILARITY)
 
 
 def _words(text: str) -> set[str]:
@@ -73,7 +75,7 @@ def _words(text: str) -> set[str]:
 
 
 def _coverage(asked: dict[str, float], passage: Chunk, chunk: Chunk) -> float:
-    stated, nearby = _words(f"{passage.topic} {passage.text}"), _words(chunk.text)
+    stated, nearby = _words(indexed_text(passage)), _words(chunk.text)
     found = sum(weight * (1 if word in stated else NEARBY * (word in nearby)) for word, weight in asked.items())
     return found / (sum(asked.values()) or 1)
 
@@ -98,7 +100,6 @@ def _lacks_a_measure(asked: Iterable[str], chunk: Chunk) -> bool:
 def _candidates(question: str, index: "Index") -> list[_Candidate]:
     """A shipped chunk is short and stands whole. A manual's is taken sentence by sentence."""
     from vibdoc.kb.embedder import embed
-    from vibdoc.kb.hybrid import indexed_text
 
     asked = {word: index.rarity(word) for word in keywords(question)}
     chunks = index.search(question)[:CHUNKS_READ]

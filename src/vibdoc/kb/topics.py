@@ -1,5 +1,6 @@
 """The knowledge that vibdoc ships: a file for each label in `texts/faults`, and general topics beside them."""
 
+import tomllib
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
@@ -38,6 +39,20 @@ def _general() -> list[Chunk]:
 
 def shipped_chunks() -> list[Chunk]:
     return [*_by_label().values(), *_general()]
+
+
+@cache
+def _asked() -> dict[str, dict[str, str]]:
+    return tomllib.loads((TEXTS / "asked.toml").read_text(encoding="utf-8"))
+
+
+def indexed_text(chunk: Chunk) -> str:
+    """What the search reads of a chunk: its heading, its text and, if it is shipped, how people ask for it."""
+    if chunk.own:
+        return f"{chunk.topic}. {chunk.text}"
+    topics, (title, _, aspect) = _asked()["topics"], chunk.topic.rpartition(": ")
+    asked = [topics.get(chunk.topic) or topics.get(title), _asked()["aspects"].get(aspect)]
+    return " ".join([f"{chunk.topic}.", *filter(None, asked), chunk.text])
 
 
 def knowledge_on(label: str, *aspects: Aspect) -> list[Chunk]:

@@ -40,6 +40,20 @@ _SYNONYMS = (
     "replace renew swap",
     "clean wash",
     "bolt screw",
+    "pulley sheave",
+    "cage retainer",
+    "race raceway",
+    "vane blade",
+    "cause reason",
+    "limit threshold",
+    "strobe stroboscope",
+    "tachometer tach tacho",
+    "store storage stored",
+    "safe safely safety dangerous",
+    "loose looseness",
+    "misalignment misaligned",
+    "bent bowed bend",
+    "high tall big large",
 )
 _PLAIN_WORDS = {word: line.split()[0] for line in _SYNONYMS for word in line.split()}
 
