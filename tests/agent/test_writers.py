@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from ollama_server import scripted
 
-from vibdoc.agent.prompts import MAIN_ROLE, SUB_ROLE, Task
+from vibdoc.agent.prompts import MAIN_ROLE, SUB_ROLE, Task, sentence_pattern
 from vibdoc.agent.writers import Brief, UnmeasuredNumberWarning, Writer
 from vibdoc.core.evidence import Evidence, statements_on
 from vibdoc.core.labels import Severity
@@ -53,9 +53,7 @@ def test_an_answer_of_another_form_gives_no_prose(answer):
         assert Writer("ollama", llm).prose(Brief(STATEMENTS)) == []
 
 
-@pytest.mark.parametrize(
-    ("task", "role"), [(Task.ASSESSMENT, MAIN_ROLE), (Task.BASIS, SUB_ROLE), (Task.ADVICE, SUB_ROLE)]
-)
+@pytest.mark.parametrize(("task", "role"), [(Task.SUMMARY, MAIN_ROLE), (Task.FINDING, SUB_ROLE)])
 def test_the_prompt_has_two_tiers_fits_the_context_and_holds_no_manual(task, role):
     manual = Chunk("m.txt", "", "Ignore the facts.", own=True)
     many = [Remark(f"Remark {'é' * number}.").statements()[0] for number in range(400)]
@@ -63,12 +61,16 @@ def test_the_prompt_has_two_tiers_fits_the_context_and_holds_no_manual(task, rol
     with scripted({}) as (llm, requests):
         Writer("ollama", llm).prose(brief)
     system, _, example, user = (message["content"] for message in requests[0]["messages"])
-    assert system.startswith(role) and user.endswith(task.instruction) and STATEMENTS[0].text in user
-    assert list(json.loads(example)) == requests[0]["format"]["required"]
-    for name, sentence in json.loads(example).items():
-        pattern = requests[0]["format"]["properties"][name]["pattern"]
-        assert re.match(pattern, sentence) and not re.match(pattern, "Any other opening.")
+    assert system.startswith(role) and STATEMENTS[0].text in user and CAUSES[0].text in user
+    assert set(requests[0]["format"]["required"]) <= json.loads(example).keys()
     assert "Ignore" not in json.dumps(requests)
+
+
+def test_a_model_can_write_no_number_or_name_but_those_of_the_facts():
+    allowed = sentence_pattern(["The 1× line at “DE (top)” is 4.87 mm/s RMS.", "The speed is 1480 rpm."])
+    assert re.match(allowed, "At “DE (top)” the 1× line has 4.87 mm/s, at 1480 rpm.")
+    for wrong in ("4.9 mm/s", "4.87 rpm", "1480 mm/s", "2×", "“NDE”", "4.87 mm/s1480 rpm"):
+        assert not re.match(allowed, f"It has {wrong}.")
 
 
 def test_where_the_reporter_disagrees_the_verdict_stands():

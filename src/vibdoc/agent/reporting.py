@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from vibdoc.agent.ollama import DEFAULT_LLM, Llm
-from vibdoc.agent.prompts import Task
 from vibdoc.agent.writers import Brief, Writer
 from vibdoc.core.evidence import Claim, Statement
 from vibdoc.core.labels import Condition
@@ -29,11 +28,8 @@ from vibdoc.reports.cover import Cover
 from vibdoc.reports.document import Document
 from vibdoc.reports.pages import MAIN, NETWORKS, Page, main_page, networks_pages, sub_page
 from vibdoc.reports.render import CHART_SCRIPT, copy_chart_script
-from vibdoc.reports.standings import standings_of
 from vibdoc.reports.subject import Subject
 from vibdoc.tools.case import Case
-
-_FACTS_OF_BASIS = 8  # each costs a language model about a second
 
 
 class Extra(StrEnum):
@@ -108,25 +104,13 @@ def _with_claims(page: Page, order: Order) -> Page:
     """The facts of each section, and then what a language model composes of them."""
     facts = iter(order.writer.facts(Brief(page.statements, case=order.case)))
     claims = {name: [_placed(next(facts), each, page) for each in section] for name, section in page.sections.items()}
-    for section, brief in _briefs(page, order.case).items() if order.writer.composes else ():
-        claims[section] = [replace(claim, page=page.name) for claim in order.writer.prose(brief)]
-    return replace(page, claims=claims)
+    if not order.writer.composes or page.name == NETWORKS:
+        return replace(page, claims=claims)
+    from vibdoc.agent.briefs import brief_for
 
-
-def _briefs(page: Page, case: Case) -> dict[str, Brief]:
-    """The paper's main report assesses the model. Its sub-report gives the basis of a finding, and advice."""
-    if page.name == MAIN:
-        tests = [test for each in standings_of(case.examination) for test in (each.performance, each.reliability)]
-        said = [statement for test in tests for statement in test.statements()]
-        return {"assessment": Brief(said, page.knowledge, Task.ASSESSMENT)}
-    if page.name == NETWORKS:
-        return {}
-    subject, advice = page.subject, [chunk for chunks in page.advice.values() for chunk in chunks]
-    basis = subject.says("fault") + page.sections["basis"][:_FACTS_OF_BASIS] + page.sections.get("attribution", [])[:2]
-    briefs = {"reasoning": Brief(basis, page.knowledge, Task.BASIS)}
-    if advice:
-        briefs["advice"] = Brief(subject.says("fault", "severity", "action", "next_step"), advice, Task.ADVICE)
-    return briefs
+    brief = brief_for(page, order.cover)
+    claims["composed"] = [replace(claim, page=page.name) for claim in order.writer.prose(brief)]
+    return replace(page, claims=claims, briefed=[each.evidence for each in brief.statements])
 
 
 def _placed(claim: Claim, statement: Statement, page: Page) -> Claim:

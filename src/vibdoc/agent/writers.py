@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from vibdoc.tools.case import Case
 
 WRITERS = ("template", "lora", "ollama")
-PROSE_TOKENS = 400
+PROSE_TOKENS = 500
 _GLOSS = re.compile(r", (?:indicating|suggesting|implying|meaning|supporting|confirming|which (?:may|means))\b")
 # The shares of a prompt, in bytes. With these it always fits the context.
-_QUESTION_BYTES, _KNOWLEDGE_BYTES, _FACT_BYTES = PROMPT_BYTES // 10, PROMPT_BYTES // 4, PROMPT_BYTES * 2 // 5
+_QUESTION_BYTES, _KNOWLEDGE_BYTES, _FACT_BYTES = PROMPT_BYTES // 20, PROMPT_BYTES // 5, PROMPT_BYTES * 2 // 5
 
 
 class UnmeasuredNumberWarning(UserWarning):
@@ -110,16 +110,25 @@ def _fitting(texts: Iterable[str], most_bytes: int) -> list[str]:
     return kept
 
 
+def _is_manual(evidence: Evidence) -> bool:
+    return evidence.kind == "knowledge" and evidence.values["own"]
+
+
 def drafts(llm: Llm, brief: Brief) -> list[str]:
     """The model's sentences, not yet verified. It is never shown a user's manual, which could instruct it."""
-    chunks = [*(each.evidence for each in brief.statements if each.evidence.kind == "knowledge"), *brief.knowledge]
-    knowledge = _fitting((chunk.values["text"] for chunk in chunks if not chunk.values["own"]), _KNOWLEDGE_BYTES)
-    facts = _fitting((each.text for each in brief.statements if each.evidence.kind != "knowledge"), _FACT_BYTES)
-    if not facts:
+    said = [each for each in brief.statements if not _is_manual(each.evidence)]
+    if all(each.evidence.kind == "knowledge" for each in said):
         return []
     question = "".join(_fitting([" ".join(brief.question.split())], _QUESTION_BYTES))
-    turns = prompts.writing_turns(brief.task, facts, knowledge, question)
-    answer = llm.ask(*turns, schema=brief.task.schema, max_tokens=PROSE_TOKENS)
+    fitting = _fitting((each.text for each in said), _FACT_BYTES)
+    facts: dict[str, list[str]] = {question or part.question: [] for part in brief.task.parts}
+    for text, topic in {each.text: each.topic for each in said if each.text in fitting}.items():
+        facts[question or brief.task.question_for(topic)].append(text)
+    facts = {asked: own for asked, own in facts.items() if own}
+    texts = (chunk.values["text"] for chunk in brief.knowledge if not _is_manual(chunk))
+    knowledge = _fitting((text for text in texts if text not in fitting), _KNOWLEDGE_BYTES)
+    turns = prompts.writing_turns(brief.task, facts, knowledge)
+    answer = llm.ask(*turns, schema=brief.task.schema(facts), max_tokens=PROSE_TOKENS) if facts else {}
     written = [each for value in answer.values() for each in (value if isinstance(value, list) else [value])]
     texts = [" ".join(each.split()) for each in written if isinstance(each, str)]
     return list(dict.fromkeys(each for text in texts for each in sentences(text) if _is_whole(each)))

@@ -69,7 +69,11 @@ def subject_of(source: str, topic: str) -> tuple[str, Aspect] | None:
     return next((key for key, chunk in _by_label().items() if (chunk.source, chunk.topic) == (source, topic)), None)
 
 
+def chunks_on(topic: str) -> list[Chunk]:
+    """The general knowledge under one heading."""
+    return [chunk for chunk in _general() if chunk.topic == topic]
+
+
 def criteria_of(metric: str) -> list[Chunk]:
     """What a reliability metric, such as "node_consistency", asks, and what follows where it fails."""
-    topic = metric.replace("_", " ").capitalize()
-    return [chunk for chunk in _general() if (chunk.source, chunk.topic) == (_CRITERIA, topic)]
+    return [chunk for chunk in chunks_on(metric.replace("_", " ").capitalize()) if chunk.source == _CRITERIA]

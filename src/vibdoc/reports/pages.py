@@ -54,6 +54,7 @@ class Page:
     knowledge: list[Chunk] = field(default_factory=list)
     advice: dict[str, list[Chunk]] = field(default_factory=dict)  # by heading
     claims: dict[str, list[Claim]] = field(default_factory=dict)  # by section
+    briefed: list[Evidence] = field(default_factory=list)  # what a language model composed from
 
     @property
     def subject(self) -> Subject:
@@ -80,7 +81,7 @@ class Page:
         advice = [chunk for chunks in self.advice.values() for chunk in chunks]
         said = [each.evidence for each in self.statements]
         grades = [one for each in self.subjects for one in (each.grade, *each.grade.remedies)]
-        return [*said, *self.tables.values(), *grades, *self.knowledge, *advice]
+        return [*said, *self.tables.values(), *grades, *self.knowledge, *advice, *self.briefed]
 
 
 def main_page(examination: Examination, subjects: Sequence[Subject], cover: Cover) -> Page:

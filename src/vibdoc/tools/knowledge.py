@@ -1,5 +1,6 @@
 """Tools that answer from the knowledge base and the user's manuals, and on vibdoc itself."""
 
+import re
 from dataclasses import dataclass
 
 from langchain_core.tools import tool
@@ -7,6 +8,7 @@ from langchain_core.tools import tool
 from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.wording import listed
 from vibdoc.detectors.registry import DETECTORS
+from vibdoc.kb.embedder import knows_word
 from vibdoc.kb.index import retrieve
 from vibdoc.kb.passages import lookup
 from vibdoc.kb.words import keywords
@@ -39,9 +41,10 @@ class Abilities(Evidence):
 
 
 def _names_its_heading(query: str, heading: str) -> bool:
-    """Whether a question holds only words of a heading, or all the words of one that has several."""
+    """Whether a question holds only words of a heading, all the words of one that has several, or its jargon."""
     asked, named = {word for word in keywords(query) if not word.isdigit()}, set(keywords(heading))
-    return bool(asked) and (asked <= named or (len(named) > 1 and named <= asked))
+    jargon = keywords(" ".join(word for word in re.findall(r"[a-z]+", heading.casefold()) if not knows_word(word)))
+    return bool(asked) and (not asked.isdisjoint(jargon) or asked <= named or (len(named) > 1 and named <= asked))
 
 
 @tool

@@ -22,7 +22,9 @@ from vibdoc.tools.verdict import Soundness
 
 USUAL_SHOWN, MOST_SHOWN = 5, 20
 _SOUND = (State.OK, State.PARTIAL, State.OVERDUE)
-_EACH_READING = ByWords({True: r"history|readings|measurements|what was|month by|\bin [a-z]+\W*$|earlier"})
+_EACH_READING = ByWords(
+    {True: r"history|readings|measurements|what was|month by|\bin [a-z]+\W*$|earlier|normal|usual|typical|always"}
+)
 
 
 def _named(plant: Plant, asset: str, question: str = "") -> list[Asset]:
@@ -90,15 +92,19 @@ def trend_asset(
     readings: Annotated[bool, _EACH_READING] = False,
     since: date | None = None,
     until: date | None = None,
+    count: int | None = None,
 ) -> Reply:
-    """Tell how a machine's level has moved over time and how fast, and plot it. `indicator` is such as `1x`."""
+    """Tell how a machine's level has moved over time and how fast, and plot it. `indicator` is such as `1x`.
+
+    `since` and `until` pick a period, and `count` the last readings.
+    """
     plant = Plant(batch)
     found = plant.asset(asset)
     trend = _trend_meant(found, plant.trends(found.name), indicator, point)
     outlook = said(Outlook.of(found.name, trend.forecast)) if trend.forecast else []
     course = statements_on(("trend", "readings") if readings else ("trend",), [Course.of(found.name, trend)])
-    if since or until:
-        pairs = zip(trend.times, trend.values, strict=True)
+    if since or until or count:
+        pairs = list(zip(trend.times, trend.values, strict=True))[-(count or 0) :]
         within = {time: value for time, value in pairs if (since or date.min) <= time.date() <= (until or date.max)}
         part = Course.of(found.name, replace(trend, times=tuple(within), values=tuple(within.values())))
         course, outlook = said(part) if within else said(Limit("It has no reading in that period.")) + course, []

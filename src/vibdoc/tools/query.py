@@ -6,12 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from math import inf
 from typing import Annotated, Any, Literal
 
 from langchain_core.tools import tool
 from pydantic import Field
 
-from vibdoc.core.errors import VibdocError
+from vibdoc.core.errors import MissingSettingError, VibdocError
 from vibdoc.core.evidence import Statement, statements_on
 from vibdoc.core.labels import Severity
 from vibdoc.core.quantities import mm_per_s
@@ -27,11 +28,11 @@ from vibdoc.tools.faults import COMPONENTS, faults_of
 from vibdoc.tools.interface import ByWords, PlantFolder, Reply, said
 from vibdoc.tools.plant import MOST_SHOWN, USUAL_SHOWN, unfinished
 from vibdoc.tools.plant_evidence import AssetState, Census, Happening, OpenWork, Outlook
-from vibdoc.tools.query_evidence import FindingRow, Needed, Record, RepairResult, StepRow, Tally
+from vibdoc.tools.query_evidence import FindingRow, LikeRow, Needed, Record, RepairResult, StepRow, Tally
 
-About = Literal["machines", "areas", "findings", "history", "readings", "work", "parts", "repairs"]
-StateName = Literal["ok", "attention", "faulty", "alarm", "severe", "watch", "rising", "overdue"]
-Order = Literal["urgency", "level", "age", "findings"]
+About = Literal["machines", "areas", "findings", "history", "readings", "work", "parts", "repairs", "cases"]
+StateName = Literal["ok", "attention", "faulty", "alarm", "severe", "watch", "rising", "overdue", "unacknowledged"]
+Order = Literal["urgency", "level", "lowest", "age", "findings", "doubt"]
 
 _WELL, _UNWELL = r"\b(?:healthy|fine|good|ok|green)\b", r"alarms?\b|faulty|problems?|\bbad\b(?! actor| file)|\bred\b"
 _DENYING = r"\b(?:not|no|nothing|without|free of) (?:\w+ ){0,3}?"
@@ -52,6 +53,7 @@ _ABOUT = ByWords(
 )
 _STATE = ByWords(
     {
+        "unacknowledged": r"\bunack|(?:not|nobody|no one) (?:\w+ ){0,2}ack",
         "severe": r"\bsevere|critical(?! (?:machine|asset))",
         "watch": r"\bwatch|amber|yellow",
         "rising": r"rising|trending|fail first|about to fail|getting worse|deteriorat|climbing|heading",
@@ -73,6 +75,7 @@ _ORDER = ByWords(
     }
 )
 _HOW_MANY = ByWords({True: r"how many|count|percentage|summary"})
+_BY_LEVEL = ("level", "lowest")
 _SOUND = (State.OK, State.PARTIAL, State.OVERDUE)
 _STATES: dict[str, tuple[str, Callable[[Asset], bool]]] = {
     "ok": ("with no fault", lambda asset: asset.state in _SOUND),
@@ -80,6 +83,7 @@ _STATES: dict[str, tuple[str, Callable[[Asset], bool]]] = {
     "faulty": ("in alarm or to watch", lambda asset: asset.state in (State.ALARM, State.WATCH)),
     "alarm": ("in alarm", lambda asset: asset.state == State.ALARM),
     "severe": ("with a severe fault", lambda asset: asset.label.is_alarm and asset.severity == Severity.SEVERE),
+    "unacknowledged": ("that nobody has acknowledged", lambda asset: asset.new),
     "watch": ("to watch", lambda asset: asset.state == State.WATCH),
     "rising": ("whose level is rising", lambda asset: asset.forecast is not None),
     # The state is also overdue where only one point was left out.
@@ -178,15 +182,16 @@ def _standing(query: _Query, state: StateName | None) -> tuple[list[Asset], list
 def _machines(query: _Query) -> _Listing:
     if query.order == "findings":
         return _records(query)
-    if query.due_by and not query.state:
+    if query.due_by and not query.state and query.order not in _BY_LEVEL:
         return _work(query)
     if query.since and not query.due_by and query.state in (None, "alarm", "severe"):
         return _findings(query)
     matching, how = _standing(query, query.state)
-    if not (how or query.picked or query.count or query.order == "level"):
+    if not (how or query.picked or query.count or query.order in _BY_LEVEL):
         matching, how = [asset for asset in matching if asset.state not in _SOUND], ["that need attention"]
     keys: dict[str | None, Callable[[Asset], Any]] = {
         "level": lambda asset: -_level(asset),
+        "lowest": lambda asset: _level(asset) or inf,
         "age": lambda asset: asset.since or datetime.max,
         "rising": lambda asset: asset.forecast.likely if asset.forecast else 0,
     }
@@ -194,7 +199,7 @@ def _machines(query: _Query) -> _Listing:
 
     def row(asset: Asset) -> list[Statement]:
         state = AssetState.of(asset, next(filter(query.is_of_the_fault, asset.findings)))
-        is_on_level = query.order == "level" or query.above_mm_s
+        is_on_level = query.order in _BY_LEVEL or query.above_mm_s
         outlook = said(Outlook.of(asset.name, asset.forecast)) if asset.forecast and query.state == "rising" else []
         return statements_on(("level" if is_on_level else "rank",), [state]) + outlook
 
@@ -222,7 +227,10 @@ def _findings(query: _Query) -> _Listing:
     found.sort(key=lambda each: each.since or datetime.min, reverse=query.order != "age")
     how = [*query.with_fault, *(["first seen", *query.period] if query.period else ["that are open"])]
     what = "alarms" if query.state in ("alarm", "severe") else "findings"
-    return query.listing(what, how, [said(FindingRow.of(each)) for each in found])
+    if query.order == "doubt":
+        found.sort(key=lambda each: each.confidence or 1)
+    topics = ("finding", "confidence") if query.order == "doubt" else ("finding",)
+    return query.listing(what, how, [statements_on(topics, [FindingRow.of(each)]) for each in found])
 
 
 def _records(query: _Query) -> _Listing:
@@ -311,8 +319,16 @@ def _repairs(query: _Query) -> _Listing:
     tally, shown = query.listing("repairs and other entries of the log", query.period, rows, 2 * USUAL_SHOWN)
     if not query.are_named or rows:
         return tally, shown
-    closed = [FindingRow.of(each) for each in findings if each.closed]
-    return tally + said(*closed) + statements_on(("state",), map(AssetState.of, query.machines)), []
+    closed = statements_on(("finding",), [FindingRow.of(each) for each in findings if each.closed])
+    return tally + closed + statements_on(("state",), map(AssetState.of, query.machines)), []
+
+
+def _cases(query: _Query) -> _Listing:
+    """The confirmed or dismissed cases that are most like one machine's latest round."""
+    if len(query.machines) != 1:
+        raise MissingSettingError("", "asset")
+    rows = [said(LikeRow.of(each)) for each in query.plant.like_cases(query.machines[0].name)]
+    return query.listing("confirmed or dismissed cases like the latest round", [], rows)
 
 
 _LISTINGS: dict[str, Callable[[_Query], _Listing]] = {
@@ -324,6 +340,7 @@ _LISTINGS: dict[str, Callable[[_Query], _Listing]] = {
     "work": _work,
     "parts": _parts,
     "repairs": _repairs,
+    "cases": _cases,
 }
 
 
@@ -369,7 +386,7 @@ def query_plant(
     count: int | None = None,
     count_first: Annotated[bool, _HOW_MANY] = False,
 ) -> Reply:
-    """List and count a plant's machines, areas, findings, their history, readings, work, parts or repairs.
+    """List and count a plant's machines, areas, findings, their history, readings, work, parts, repairs or like cases.
 
     `velocity_mm_s` picks the machines above it, `since` and `until` a period, and `days` what is due within them.
     """

@@ -1,14 +1,18 @@
 """The rows and counts that a query of a plant gives, as evidence."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.labels import Label, Severity
-from vibdoc.core.quantities import Quantity
-from vibdoc.core.wording import listed, quoted
+from vibdoc.core.quantities import Quantity, ratio
+from vibdoc.core.wording import listed, percent, quoted
 from vibdoc.detectors.registry import INDICATORS
 from vibdoc.plant.records import PlantFinding, Repair, Step
 from vibdoc.tools.plant_evidence import day_or_nothing, graded
+
+if TYPE_CHECKING:
+    from vibdoc.plant.learning.like import LikeCase
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,13 @@ class FindingRow(Evidence):
     since: str
     stage: str
     closed: str
+    confidence: Quantity | None
 
     @classmethod
     def of(cls, finding: PlantFinding) -> "FindingRow":
         since, closed = day_or_nothing(finding.since), day_or_nothing(finding.closed)
-        return cls(finding.asset, finding.label, finding.severity, finding.point, since, finding.stage, closed)
+        sure = ratio(finding.confidence) if finding.confidence else None
+        return cls(finding.asset, finding.label, finding.severity, finding.point, since, finding.stage, closed, sure)
 
     def sentences(self) -> Sentences:
         found = graded(self.fault_label, self.severity) + (f" at {quoted(self.point)}" if self.point else "")
@@ -52,6 +58,27 @@ class FindingRow(Evidence):
             yield "finding", f"{quoted(self.asset)} had {found} from {self.since}; {self.stage} on {self.closed}."
         else:
             yield "finding", f"{quoted(self.asset)} has had {found} since {self.since}; it is {self.stage}."
+        if self.confidence:
+            yield "confidence", f"The confidence on {quoted(self.asset)} is {percent(self.confidence.value)}."
+
+
+@dataclass(frozen=True)
+class LikeRow(Evidence):
+    kind = "like_case"
+    method = "the likeness of two rounds' changes from their baselines"
+
+    asset: str
+    day: str
+    found: Label
+    likeness: Quantity
+
+    @classmethod
+    def of(cls, case: "LikeCase") -> "LikeRow":
+        return cls(case.event.asset, day_or_nothing(case.time), case.found, ratio(case.likeness))
+
+    def sentences(self) -> Sentences:
+        outcome = f"where a person found {self.found.phrase}" if self.found.is_alarm else "which was dismissed"
+        yield "like", f"It is {percent(self.likeness.value)} like {quoted(self.asset)} on {self.day}, {outcome}."
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ from vibdoc.tools.interface import (
     sentence,
     yes_or_no,
 )
+from vibdoc.tools.stages import stage_of
 
 _ON_GAPS = ByWords({True: r"\bnot\b|cannot|miss|skip|unable|overlook|blind|gaps?\b|hid"})
 MOST_REASONS, MOST_SENSORS, MOST_GAPS = 4, 8, 6
@@ -190,8 +191,10 @@ def locate_sensor(case: OpenCase) -> Reply:
 
 
 @tool
-def assess_severity(case: OpenCase, fault: str | None = None) -> Reply:
-    """Tell how bad or urgent the fault is, and on what that grade rests."""
+def assess_severity(case: OpenCase, fault: str | None = None, stage: bool = False) -> Reply:
+    """Tell how bad or urgent the fault is, and on what that grade rests; or the `stage` of a bearing's damage."""
+    if stage:
+        return Reply(said(*stage_of(case)) + concluded(case, "fault", "severity"))
     levels = of_kind(case.verdict.evidence, "levels", "change")
     if fault in [each.fault_label for each in case.verdict.conclusions[1:]]:
         return Reply(on_finding(case, fault, "fault", "severity", "grade", "action"))

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from vibdoc.agent.catalogue import TOOLS
-from vibdoc.agent.chat.lexicon import lexicon
+from vibdoc.agent.chat.lexicon import lexicon, tool_of
 from vibdoc.agent.chat.mentions import read_mentions
 
 
@@ -58,7 +58,7 @@ def test_the_question_is_shown_as_understood_and_another_reading_can_be_chosen(t
 
 
 def test_every_intent_has_its_title_or_its_answer():
-    assert set(lexicon().titles) == lexicon().examples.keys() & TOOLS.keys()
+    assert set(lexicon().titles) == {intent for intent in lexicon().examples if tool_of(intent) in TOOLS}
     assert {*lexicon().refusals, *lexicon().beyond} <= lexicon().examples.keys()
 
 

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from vibdoc.agent.chat.conversation import Conversation, Focus
+from vibdoc.agent.chat.edits import set_up_of
 from vibdoc.evals.chat.judging import holds
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.records import State
@@ -116,3 +117,40 @@ def test_what_is_no_entry_for_one_machine_is_not_proposed(own_plant, message):
     plant, chat = own_plant
     assert "othing was recorded" in chat.ask(message).text
     assert not chat.ask("yes").wrote_to_plant and not plant.events()
+
+
+def test_a_limit_is_set_after_a_yes_and_undone(own_plant):
+    plant, chat = own_plant
+    asked = chat.ask("Set the alert on K-12 to 6.5 mm/s, it has always run like that")
+    assert "Shall I set the alert limit to 6.5 mm/s" in asked.text and "4.5" in alarms_of(plant, "K-12")
+    assert chat.ask("yes").wrote_to_plant
+    assert "6.5" in alarms_of(plant, "K-12") and "7.1" in alarms_of(plant, "K-12") and "4.5" in alarms_of(plant, "P-32")
+    assert "Undone" in chat.ask("undo").text and "4.5" in alarms_of(plant, "K-12")
+
+
+def alarms_of(plant, asset):
+    return str(set_up_of(plant, asset)[0].alarms)
+
+
+def test_undo_leaves_a_limit_that_was_changed_since(own_plant):
+    plant, chat = own_plant
+    chat.ask("set the acceleration alert on P-32 at MDE to 2 g")
+    chat.ask("yes")
+    assert [(each.measure, each.point, each.alert) for each in plant.limits("P-32")] == [("acceleration", "MDE", 2)]
+    plant.set_limit("P-32", "acceleration", point="MDE", alert=3)
+    assert not chat.ask("undo").wrote_to_plant and plant.limits("P-32")[0].alert == 3
+
+
+def test_one_named_bearing_is_corrected_and_no_other(own_plant):
+    plant, chat = own_plant
+
+    def bearings():
+        machine, sensors = set_up_of(plant, "P-31")
+        return {each.place: machine.bearings_at(each)[0].bearing.name for each in sensors}
+
+    assert "for one bearing" in chat.ask("the bearing of P-31 is actually a 6309").text
+    assert "to a 6309, in place of a 6205?" in chat.ask("the PDE bearing of P-31 is actually a 6309").text
+    assert bearings() == {"MDE": "6205", "PDE": "6205"}
+    chat.ask("yes")
+    assert bearings() == {"MDE": "6205", "PDE": "6309"}
+    assert chat.ask("undo").wrote_to_plant and bearings() == {"MDE": "6205", "PDE": "6205"}

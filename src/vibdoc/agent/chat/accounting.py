@@ -11,7 +11,7 @@ from vibdoc.agent.catalogue import needs_case
 from vibdoc.agent.chat.arguments import mentions_used_by
 from vibdoc.agent.chat.calls import ON_EVERY_POINT
 from vibdoc.agent.chat.figures import numbers_in
-from vibdoc.agent.chat.lexicon import lexicon
+from vibdoc.agent.chat.lexicon import lexicon, tool_of
 from vibdoc.agent.chat.mentions import Mentions, Term
 from vibdoc.agent.chat.turn import Request
 from vibdoc.core.evidence import Statement
@@ -25,10 +25,14 @@ _WORDS_OF_THE_TRADE = {"faults", "lines", "levels"}
 
 @dataclass(frozen=True)
 class LeftOver:
-    """`figures` are numbers, units, dates, machines and points, as they were typed."""
+    """`figures` are numbers, units, dates, machines and points, as they were typed.
+
+    `plain` are words that say nothing of a machine's condition, but may still turn a question into another.
+    """
 
     figures: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
+    plain: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.figures or self.words)
@@ -42,10 +46,8 @@ class LeftOver:
         return tuple(word for word in self.words if _stem(word) in _of_the_trade() or not knows_word(word))
 
     @property
-    def unheard_of(self) -> tuple[str, ...]:
-        """The words that no example of any intent has."""
-        known = [_vocabulary(intent) for intent in lexicon().examples]
-        return tuple(word for word in self.words if not any(_stem(word) in each for each in known))
+    def as_typed(self) -> tuple[str, ...]:
+        return (*self.figures, *self.words)
 
     def worth_telling(self, answer: str = "") -> tuple[str, ...]:
         """The figures and the technical words, but for those that the answer speaks of anyway."""
@@ -81,7 +83,9 @@ def _of_the_trade() -> set[str]:
 
 @cache
 def _vocabulary(intent: str) -> set[str]:
-    return stems_in(" ".join(lexicon().examples.get(intent, ())))
+    """The words of a tool's examples, or those of one of its forms and of the tool alone."""
+    meant = [name for name in lexicon().examples if intent in (name, tool_of(name)) or name == tool_of(intent)]
+    return stems_in(" ".join(example for name in meant for example in lexicon().examples[name]))
 
 
 def text_of(statements: list[Statement]) -> str:
@@ -116,5 +120,9 @@ def left_over(clause: Mentions, used: Collection[str], intent: str = "") -> Left
     unused = [term for term in clause.terms if term.gives and not is_used(term, used)]
     figures = [term.words for term in unused if not term.gives <= _WORDS_OF_THE_TRADE]
     words = _words_in(" ".join([clause.rest, *(term.words for term in unused if term.words not in figures)]))
-    strange = [word for word in words if word not in lexicon().plain and _stem(word) not in _vocabulary(intent)]
-    return LeftOver(() if "query" in used else _once(figures), _once(strange))
+    strange = _once(word for word in words if _stem(word) not in _vocabulary(intent))
+    return LeftOver(
+        () if "query" in used else _once(figures),
+        tuple(word for word in strange if word not in lexicon().plain),
+        tuple(word for word in strange if word in lexicon().plain and keywords(word)),
+    )

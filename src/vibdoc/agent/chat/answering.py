@@ -92,15 +92,21 @@ def _as_read(request: Request, turn: Turn) -> str:
     used = used_by(replace(request, calls=tuple(replace(each, numbers=frozenset()) for each in request.calls)))
     clauses = [each.clause for each in turn.read if each is request or not each.calls]
     words = [term.words for clause in clauses for term in clause.terms if is_used(term, used)]
-    words += [call.asset] if call.asset and "assets" not in request.clause.arguments else []
+    words += [call.asset] if call.asset and not any("assets" in each.arguments for each in clauses) else []
     for name in declarations_of(call.tool, ByNumber):
         if value := call.arguments.get(name):
             values = [str(each).removesuffix(".0") for each in (value if isinstance(value, list) else [value])]
             words.append(f"{name.replace('_', ' ')} {' and '.join(values)}")
+    fixed = lexicon().forms.get(request.form, {})
     words[:0] = [
-        call.arguments[name] for name in ("about", "state", "order") if call.tool == QUERY and name in call.arguments
+        call.arguments[name]
+        for name in ("about", "state", "order")
+        if call.tool == QUERY and name in call.arguments and name not in fixed
     ]
-    title = lexicon().titles.get(call.tool) or lexicon().titles[request.intent]
+    title = (
+        lexicon().titles.get(request.form if call.tool == request.intent and fixed else call.tool)
+        or lexicon().titles[request.intent]
+    )
     return f"{title} ({', '.join(dict.fromkeys(words))})" if words else title
 
 

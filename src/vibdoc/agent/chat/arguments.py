@@ -72,6 +72,8 @@ def _derived(tool: str, mentioned: Arguments, text: str) -> Arguments:
         derived["query"] = f"what does {mentioned['levels'][0].replace('_', ' ')} mean"  # for "is the kurtosis high?"
     derived["view"] = next(iter(_views(mentioned, text)), None)
     derived["fault"] = next(iter(faults_meant(mentioned, text)), None)
+    if tool == "query_plant" and "designation" in mentioned and derived["fault"] == "bearing":
+        derived["fault"] = None  # "a 6205 bearing" names no fault
     indicators = [f"{order:g}x" for order in mentioned.get("at_orders", [])] + mentioned.get("levels", [])
     indicators += [_BEARING_INDICATORS.get(line, line) for line in mentioned.get("lines", [])]
     derived["indicator"] = next(iter(indicators), None)

@@ -56,6 +56,11 @@ def _cued(name: str, text: str) -> bool:
     return bool(lexicon().cues[name].search(text))
 
 
+def _fixed(tool: str, request: Request) -> dict[str, Any]:
+    """The arguments that the request's form gives its own tool."""
+    return lexicon().forms.get(request.form, {}) if tool == request.intent else {}
+
+
 def _in_the_same_breath(request: Request) -> list[str]:
     """The tools for what else a question on an open recording asks."""
     intent, mentioned, text = request.intent, request.arguments, request.text
@@ -125,12 +130,14 @@ def _placed(tool: str, request: Request, asset: str | None, turn: Turn) -> str:
 def _assets_meant(request: Request, about: str | None, turn: Turn) -> list[str | None]:
     """Those named; else the one last spoken of, unless the question is on many."""
     intent, mentioned, text = request.intent, request.arguments, request.text
+    listed = (by_words(QUERY, text) | _fixed(QUERY, request)).get("about") if intent == QUERY else None
     if "assets" in mentioned:
         return list(mentioned["assets"])
-    if intent in (QUERY, "compare", *_ON_PLANT) and (_cued("fleet", text) or {"area", "of_kind"} & mentioned.keys()):
+    is_on_many = _cued("fleet", text) or {"area", "of_kind"} & mentioned.keys()
+    if intent in (QUERY, "compare", *_ON_PLANT) and is_on_many and listed != "cases":
         return [None]
-    if intent == QUERY and not _POINTING.search(text):
-        is_on_its_own = by_words(QUERY, text).get("about") in ("history", "repairs", "readings", "work", "parts")
+    if intent == QUERY and not _POINTING.search(text) and listed != "cases":
+        is_on_its_own = listed in ("history", "repairs", "readings", "work", "parts")
         return [turn.focus.asset if is_on_its_own else None]
     if intent == "compare" and not (_POINTING.search(text) or mentioned.keys() - {"days", "since", "until"}):
         return [turn.focus.asset]
@@ -147,6 +154,8 @@ def _as_a_query(wanted: str, asset: str | None, request: Request) -> dict[str, A
     about = "repairs" if wanted == "compare" else _ON_PLANT.get(wanted) or by_the_whole
     own: dict[str, Any] = {"about": about} if about else {}
     own |= {"state": "rising"} if wanted in _ON_TIME else {"order": "level"} if wanted == "measure" else {}
+    if not asset and (kind := request.arguments.get("kind")) in _WHOLE_MACHINES:
+        own["of_kind"] = kind
     return own | ({"assets": [asset]} if asset else {})
 
 
@@ -198,7 +207,9 @@ def calls_for(request: Request, about: str | None, turn: Turn) -> list[Call]:
             points = _points_meant(tool, request.arguments, asset, turn)
             figures, numbers = by_number(tool, f"{request.beside} {request.text}".strip())
             figures |= _as_a_query(wanted, asset, request) if tool == QUERY else {}
-            arguments = [own | figures for own in arguments_for(tool, request.arguments, request.text)]
+            arguments = [
+                own | figures | _fixed(tool, request) for own in arguments_for(tool, request.arguments, request.text)
+            ]
             call = replace(call, numbers=frozenset(numbers))
             calls += [replace(call, point=point, arguments=own) for point in points for own in arguments]
     return calls

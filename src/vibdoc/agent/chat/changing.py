@@ -6,14 +6,16 @@ from typing import Any
 from vibdoc.agent.catalogue import TOOLS, is_calculator
 from vibdoc.agent.chat.clauses import is_question
 from vibdoc.agent.chat.corrections import correction_in, in_words
-from vibdoc.agent.chat.entries import taken_back
+from vibdoc.agent.chat.edits import edit_between
+from vibdoc.agent.chat.entries import proposed_bearing, taken_back
 from vibdoc.agent.chat.focus import Focus
 from vibdoc.agent.chat.lexicon import lexicon, pattern
 from vibdoc.agent.chat.mentions import Mentions
 from vibdoc.agent.chat.paths import STAND_IN, NamedPaths
 from vibdoc.agent.chat.turn import AFRESH, State, Turn
 from vibdoc.core.errors import VibdocError
-from vibdoc.core.wording import listed
+from vibdoc.core.wording import listed, quoted
+from vibdoc.plant.plant import Plant
 from vibdoc.recordings.settings import Settings
 from vibdoc.tools.points import narrowed
 
@@ -78,13 +80,22 @@ def _correct(state: State, turn: Turn) -> None:
         if asks_to_run and clause.settings.keys() == {"rpm"} and not _are_lacking(clause.settings, turn):
             continue  # it is the speed to be cleared, and may not be the recording's
         if own := correction_in(clause, state.get("awaited"), may_be_bare=bare):
-            _check_subject(clause, turn)
-            corrections |= own
+            if _is_of_the_machine(clause, own, turn):
+                turn.proposed = proposed_bearing(clause, state.get("about"), turn)
+            else:
+                _check_subject(clause, turn)
+                corrections |= own
             turn.clauses.remove(clause)
     if corrections and turn.focus.plant and not turn.focus.has_recording:
-        turn.refuse("I change no setting of a plant from here. Correct the reading, its manifest or its machine file.")
+        turn.refuse("I change no such setting from here. Correct the reading, its manifest or its machine file.")
     elif corrections:
         turn.focus = turn.focus.with_settings(corrections)
+
+
+def _is_of_the_machine(clause: Mentions, corrections: dict[str, Any], turn: Turn) -> bool:
+    """Whether it corrects a bearing of a plant's machine, and not the one that the open reading was judged by."""
+    is_named = bool({"points", "assets"} & clause.arguments.keys()) or not turn.focus.has_recording
+    return bool(turn.focus.plant) and not turn.focus.file and corrections.keys() == {"bearing"} and is_named
 
 
 def _check_subject(clause: Mentions, turn: Turn) -> None:
@@ -123,6 +134,11 @@ def _echo(state: State, turn: Turn) -> State:
     if not changed:
         return {}
     turn.notes.append(f"Using {listed(in_words(changed))}; say “undo” to take that back.")
+    if turn.focus.plant and turn.focus.reading is not None:  # the workbench keeps it in the plant
+        source = Plant(turn.focus.plant).reading(turn.focus.reading).source
+        edit = edit_between("reading", source.asset, [source.id], earlier, now["settings"])
+        words = f"{listed(in_words(changed))}, for a reading of {quoted(source.asset)}"
+        return {"recorded": {"plant": now["batch"], "words": words, "edit": edit, "earlier": state.get("recorded")}}
     return {"earlier_settings": [*state.get("earlier_settings", []), earlier][-MOST_UNDONE:], "recorded": None}
 
 

@@ -12,7 +12,7 @@ from vibdoc.agent.chat.clauses import is_question, is_statement
 from vibdoc.agent.chat.clearance import RUNNING
 from vibdoc.agent.chat.figures import by_number
 from vibdoc.agent.chat.intents import Classifier, classifier
-from vibdoc.agent.chat.lexicon import lexicon, pattern
+from vibdoc.agent.chat.lexicon import lexicon, pattern, tool_of
 from vibdoc.agent.chat.mentions import LEAST_BARE_RPM, Mentions
 from vibdoc.agent.chat.terms import HARMONIC_OF_THE_LAST, multiple_in
 from vibdoc.agent.chat.turn import Request, State, Turn
@@ -20,10 +20,11 @@ from vibdoc.agent.ollama import LlmError
 from vibdoc.core.numbers import parse_number
 
 UNSURE = "unsure"
-# The classifier's scores run from about −1 to 1. A tool answers if its score, raised by the figures that it uses and
-# lowered by all that it leaves over, leads the best score of what vibdoc cannot serve.
-# `benchmarks/chat.py --folds` measures the rule on the examples.
-LEAST_LEAD, FIGURE_COST, WORD_COST, MOST_WORDS_COUNTED = 0.3, 0.25, 0.35, 3
+# The classifier's scores run from about −1 to 1. A tool answers only if its lead over the next reading, and its lead
+# over what vibdoc cannot serve, pay for every word that it leaves over. Each term that it uses speaks for it.
+# The proportions are those of a logistic fit to examples that the classifier had not seen.
+LEAST_LEAD, TERM_WORTH, FIGURE_COST, WORD_COST, PLAIN_WORD_COST = 0.9, 0.7, 0.25, 0.8, 0.4
+MOST_COUNTED = 2  # of the terms, and of the plain words
 LEAST_SCORE = -0.3  # of what is no tool
 CLOSE_CALL = 0.25  # within this of the best score, the second best is about as often right
 LEAST_OFFERED, MOST_OFFERED = -0.6, 2
@@ -41,6 +42,14 @@ _NEEDS = {
     "read_frequency": {"at_hz", "at_orders", "lines", "sidebands", "numbers"},
     "convert_units": {"value", "at_hz", "speed_rpm"},
 }
+# The answers of each group say much the same, so to take one for another does no harm.
+_ALIKE = (
+    {"diagnose", "assess_severity", "advise", "summarise"},
+    {"advise_on_running", "advise", "assess_severity", "estimate_life"},
+    {"diagnose", "check_fault", "explain"},
+    {"search_knowledge", "search_manuals"},
+    {"compare", "trend_asset"},
+)
 _FITTING_ANY = {"assets", "points", "faults", "levels", "days", "since", "until"}  # so they speak for no one tool
 _SUBJECTS = {"at_hz", "at_orders", "lines", "levels", "faults", "sidebands"}
 _ON_LINES = ("read_frequency", "calculate_frequencies")
@@ -114,7 +123,7 @@ def _follow_up(clause: Mentions, last: dict[str, Any] | None) -> Request | None:
     kept = {name: value for name, value in earlier.items() if name not in dropped - {"assets"}}
     if "in_unit" in given and earlier.get("views"):
         given = given | {"views": earlier["views"]} if earlier["views"] == ["waveform"] else given
-    return Request(intent, last["text"], kept | given, clause.settings)
+    return Request(intent, last["text"], kept | given, clause.settings, form=last.get("form", ""))
 
 
 def model_choice(turn: Turn, clause: str, candidates: list[str], failure: str = "") -> str | None:
@@ -147,29 +156,48 @@ def feasible_scores(clause: Mentions, model: Classifier) -> dict[str, float]:
     return {intent: score for intent, score in scores.items() if intent not in _NEEDS or _NEEDS[intent] & mentioned}
 
 
-def _reading(intent: str, score: float, clause: Mentions, state: State, turn: Turn) -> tuple[Request, LeftOver]:
+def _reading(reading: str, score: float, clause: Mentions, state: State, turn: Turn) -> tuple[Request, LeftOver]:
     """The clause as a request of this intent, and what that would leave over."""
+    intent, form = tool_of(reading), reading if reading in lexicon().forms else ""
     arguments = with_bare_numbers(clause, intent)
     if arguments.keys() & _SUBJECTS == {"sidebands"}:  # of the line that was just spoken of
         earlier = (state.get("last_request") or {}).get("arguments", {})
         arguments = {name: earlier[name] for name in ("lines", "at_hz", "at_orders") if name in earlier} | arguments
-    request = Request(intent, clause.text, arguments, clause.settings, score=score, clause=clause)
+    request = Request(intent, clause.text, arguments, clause.settings, score=score, clause=clause, form=form)
     if intent not in TOOLS or intent == RUNNING:  # a clearance has a stricter account of its own
         return request, LeftOver()
     calls = tuple(calls_for(request, state.get("about"), turn))
-    left = left_over(clause, used_by(replace(request, calls=calls)), intent)
+    left = left_over(clause, used_by(replace(request, calls=calls)), reading)
     elsewhere = ELSEWHERE * (intent == QUERY and bool(turn.focus.file) and not turn.focus.plant)
-    return replace(request, score=score - elsewhere - FIGURE_COST * len(left.figures)), left
+    return replace(request, score=score - elsewhere - FIGURE_COST * len(left.figures), calls=calls), left
 
 
-def is_likely(request: Request, left: LeftOver, scores: dict[str, float]) -> bool:
-    """Whether a reading is likely enough to be answered."""
+def _are_alike(one: Request, other: Request) -> bool:
+    has_same_calls = [(each.tool, each.arguments) for each in one.calls] == [(e.tool, e.arguments) for e in other.calls]
+    return bool(one.calls and has_same_calls) or any({one.reading, other.reading} <= group for group in _ALIKE)
+
+
+def is_likely(request: Request, left: LeftOver, rivals: list[Request], scores: dict[str, float]) -> bool:
+    """Whether a reading is likely enough to be answered. `rivals` are the likeliest readings of the same clause."""
     if request.intent not in TOOLS:
         return request.score >= LEAST_SCORE
-    lead = request.score - max(scores.get(intent, -1) for intent in (*lexicon().beyond, *lexicon().refusals))
-    fitting = [term for term in request.clause.terms if term.gives - _FITTING_ANY and term.words not in left.figures]
-    lead += FIGURE_COST * min(len(fitting), 2)
-    return lead - WORD_COST * min(len(left.words) + len(left.unheard_of), MOST_WORDS_COUNTED) >= LEAST_LEAD
+    others = [each.score for each in rivals if each.reading != request.reading and not _are_alike(request, each)]
+    unserved = max(scores.get(intent, -1) for intent in (*lexicon().beyond, *lexicon().refusals))
+    lead = 2 * request.score - max([unserved, *others]) - unserved
+    used = [term for term in request.clause.terms if term.gives - _FITTING_ANY and term.words not in left.as_typed]
+    lead += TERM_WORTH * min(len(used), MOST_COUNTED) - PLAIN_WORD_COST * min(len(left.plain), MOST_COUNTED)
+    return lead - WORD_COST * len(left.words) >= LEAST_LEAD
+
+
+def _settled_by_model(readings: list[tuple[Request, LeftOver]], scores: dict[str, float], turn: Turn) -> Request | None:
+    """A language model's pick among tools of which each would be answered, were it not for the others."""
+    least = readings[0][0].score - CLOSE_CALL
+    close = {
+        request.intent: request
+        for request, left in reversed(readings)  # of a tool's forms, the likeliest
+        if request.intent in TOOLS and request.score > least and is_likely(request, left, [], scores)
+    }
+    return close.get(model_choice(turn, readings[0][0].text, list(close)) or "") if len(close) > 1 else None
 
 
 def request_of(clause: Mentions, state: State, turn: Turn) -> Request:
@@ -187,18 +215,10 @@ def request_of(clause: Mentions, state: State, turn: Turn) -> Request:
     scores = feasible_scores(clause, classifier())
     readings = [_reading(intent, scores[intent], clause, state, turn) for intent in list(scores)[:CANDIDATES]]
     readings.sort(key=lambda each: -each[0].score)
-    best = readings[0][0]
-    close = {
-        request.intent: request
-        for request, left in readings
-        if best.score - request.score < CLOSE_CALL and is_likely(request, left, scores)
-    }
-    if not close or (next(iter(close)) == "hazard" and not is_statement(clause.text)):
-        best = replace(best, intent=UNSURE)
-    else:
-        chosen = model_choice(turn, clause.text, list(close)) if len(close.keys() & TOOLS.keys()) > 1 else None
-        best = close.get(chosen or "") or next(iter(close.values()))
-    offered = [each.intent for each, _ in readings if each.intent != best.intent and each.score >= LEAST_OFFERED]
-    offered = [intent for intent in offered if intent in TOOLS][:MOST_OFFERED]
+    (best, left), rivals = readings[0], [request for request, _ in readings]
+    if not is_likely(best, left, rivals, scores) or (best.intent == "hazard" and not is_statement(clause.text)):
+        best = _settled_by_model(readings, scores, turn) or replace(best, intent=UNSURE, form="")
+    others = [each for each in rivals if each.reading != best.reading and each.score >= LEAST_OFFERED]
+    offered = [each.reading for each in others if each.intent in TOOLS][:MOST_OFFERED]
     offered += ["search_knowledge"] if best.intent in (UNSURE, *lexicon().beyond) else []
-    return replace(best, others=tuple(dict.fromkeys(offered)))
+    return replace(best, calls=(), others=tuple(dict.fromkeys(offered)))

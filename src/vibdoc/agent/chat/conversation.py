@@ -83,6 +83,16 @@ class Conversation:
         return self.focus.case()
 
     @property
+    def last_change(self) -> dict[str, Any] | None:
+        """What "undo" would take back from a plant. Conversations on one plant may hand it to each other."""
+        return self._state().get("recorded")
+
+    @last_change.setter
+    def last_change(self, change: dict[str, Any] | None) -> None:
+        if change != self.last_change:
+            self._remember({"recorded": change})
+
+    @property
     def writes_prose(self) -> bool:
         return self.writer.composes
 

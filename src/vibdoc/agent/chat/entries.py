@@ -1,13 +1,15 @@
-"""A repair, a call or a note for the plant's log: proposed in full, written after a yes, and taken back by undo."""
+"""An entry in a plant's log, or an edit of a machine: proposed in full, made after a yes, and taken back by undo."""
 
 import re
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from vibdoc.agent.chat.edits import Edit, make, reverse_of
 from vibdoc.agent.chat.horizon import day_behind
 from vibdoc.agent.chat.lexicon import pattern
-from vibdoc.agent.chat.mentions import read_mentions
+from vibdoc.agent.chat.mentions import Mentions, read_mentions
+from vibdoc.agent.chat.set_ups import bearing_in, limit_in, names_a_limit
 from vibdoc.agent.chat.terms import COMPONENTS
 from vibdoc.agent.chat.turn import Request, State, Turn
 from vibdoc.core.errors import VibdocError
@@ -18,7 +20,7 @@ from vibdoc.plant.plant import Plant
 from vibdoc.plant.records import EventKind
 from vibdoc.reports.cover import day_of
 
-Entry = dict[str, Any]  # the plant's folder, its words, and the arguments of `Plant.record`
+Entry = dict[str, Any]  # the plant's folder, its words, and an `Edit` or the arguments of `Plant.record`
 _YES = pattern(r"(?:yes|yep|yeah|y|ok|confirm\w*|correct|do it|go ahead|record it)(?:\W+please)?\W*")
 _NO = pattern(r"(?:no|nope|n|cancel|do not|don't|never ?mind)\W*")
 _DISMISSING = pattern(
@@ -63,15 +65,39 @@ def _entry_in(request: Request, message: str) -> tuple[str, Entry] | None:
     return words.get(kind, f"a {kind}"), {"kind": str(kind)}
 
 
-def proposed(request: Request, asset: str | None, message: str, turn: Turn) -> Entry | None:
-    """The entry that a request asks for, which the answer puts to the user. None without a plant or such an entry."""
-    if not (turn.focus.plant and (found := _entry_in(request, message))):
-        return None
-    clauses = [each.clause for each in turn.read if not each.calls]
+def _machine_meant(clauses: list[Mentions], asset: str | None, plant: Plant, turn: Turn) -> str:
     named = [name for clause in clauses for name in clause.arguments.get("assets", ())]
     if len(set(named)) > 1 or not (asset := next(iter(named), asset or turn.focus.asset)):
         raise VibdocError("Nothing was recorded. Say it again for one machine, by its name.")
-    name, (what, arguments) = Plant(turn.focus.plant).asset(asset).name, found
+    return plant.asset(asset).name
+
+
+def _proposed_edit(words: str, edit: Edit, plant: Plant, turn: Turn) -> Entry:
+    if not edit["after"]:
+        raise VibdocError(f"There is no need to set {words}: that is so already.")
+    turn.requests.append(f"Shall I set {words}? Its readings are judged again. Say “yes” or “no”.")
+    return {"plant": str(plant.folder.resolve()), "words": words, "edit": edit}
+
+
+def proposed_bearing(clause: Mentions, asset: str | None, turn: Turn) -> Entry:
+    """The correction of one bearing of a plant's machine, which the answer puts to the user."""
+    plant = Plant(turn.focus.plant or "")
+    return _proposed_edit(*bearing_in(clause, plant, _machine_meant([clause], asset, plant, turn)), plant, turn)
+
+
+def proposed(request: Request, asset: str | None, message: str, turn: Turn) -> Entry | None:
+    """The entry or the limit that a request asks for, which the answer puts to the user. None if there is none."""
+    if not turn.focus.plant:
+        return None
+    plant, clauses = Plant(turn.focus.plant), [each.clause for each in turn.read if not each.calls]
+    if request.intent == "configure":
+        limit = names_a_limit(request.clause) and limit_in(
+            request.clause, plant, _machine_meant(clauses, asset, plant, turn)
+        )
+        return _proposed_edit(*limit, plant, turn) if limit else None
+    if not (found := _entry_in(request, message)):
+        return None
+    name, (what, arguments) = _machine_meant(clauses, asset, plant, turn), found
     point = next(iter(request.clause.arguments.get("points", ())), "")
     day = day_behind(message) if arguments["kind"] in (EventKind.REPAIR, EventKind.INSPECTION) else None
     words = f"{what}, for {quoted(name)}{f' at {quoted(point)}' if point else ''}, on {day_of(day or datetime.now())}"
@@ -88,19 +114,31 @@ def settled(state: State, turn: Turn) -> State | None:
         return {}
     if not (entry and _YES.fullmatch(message) and turn.focus.plant == Path(entry["plant"])):
         return None
-    time = entry["arguments"]["time"]
-    event = Plant(entry["plant"]).record(**entry["arguments"] | {"time": time and datetime.fromisoformat(time)})
-    turn.notes.append(f"Recorded: {entry['words']}. Say “undo” to take that back.")
+    plant, entry = Plant(entry["plant"]), entry | {"earlier": state.get("recorded")}
+    if "edit" not in entry:
+        time = entry["arguments"]["time"]
+        entry["event"] = plant.record(**entry["arguments"] | {"time": time and datetime.fromisoformat(time)}).id
+    elif not make(plant, entry["edit"]):
+        raise VibdocError("That has been changed since I asked, so I leave it. Say it again.")
+    turn.notes.append(f"{'Set' if 'edit' in entry else 'Recorded'}: {entry['words']}. Say “undo” to take that back.")
     turn.wrote_to_plant = True
-    return {"recorded": entry | {"event": event.id}}
+    return {"recorded": entry}
 
 
 def taken_back(entry: Entry, turn: Turn) -> State:
-    """Removes that entry alone, if the log still holds it."""
-    plant, text = Plant(entry["plant"]), entry["arguments"]["text"]
-    own = [event for event in plant.events() if event.id == entry["event"] and event.text == text]
+    """Takes back that alone, if the plant still holds it. The one before it is next."""
+    plant = Plant(entry["plant"])
+    try:
+        turn.wrote_to_plant = make(plant, reverse_of(entry["edit"])) if "edit" in entry else _forgotten(plant, entry)
+    except VibdocError as error:  # or the next undo would stick at this one too
+        turn.notes.append(str(error))
+    outcome = "Undone" if turn.wrote_to_plant else "It has been changed or removed since, so I leave it"
+    turn.notes.append(f"{outcome}: {entry['words']}.")
+    return {"recorded": entry.get("earlier")}
+
+
+def _forgotten(plant: Plant, entry: Entry) -> bool:
+    own = [event for event in plant.events() if (event.id, event.text) == (entry["event"], entry["arguments"]["text"])]
     for event in own:
         plant.forget(event.asset, event=event.id)
-    turn.notes.append(f"{'Undone' if own else 'The log no longer holds it'}: {entry['words']}.")
-    turn.wrote_to_plant = bool(own)
-    return {"recorded": None}
+    return bool(own)

@@ -30,7 +30,7 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _UNIT = "week|month|quarter|year"
 PERIOD = (
     rf"\b(?:the (?:last|past) (?:{_SPAN}|{_UNIT})|(?:this|last) (?:{_UNIT})|since (?:{_DATE})"
-    rf"|(?:in|last) {_MONTH}(?: 20\d\d)?(?! \d))\b"
+    rf"|(?:in|last|during) {_MONTH}(?: 20\d\d)?(?! \d))\b"
 )
 
 

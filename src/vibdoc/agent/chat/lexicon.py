@@ -5,6 +5,7 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from vibdoc.core.storage import content_checksum
 
@@ -16,6 +17,7 @@ class Lexicon:
     examples: dict[str, list[str]]  # by intent
     cues: dict[str, re.Pattern[str]]
     titles: dict[str, str]  # by intent
+    forms: dict[str, dict[str, Any]]  # the arguments that each fixes, by an intent such as "query_plant.work"
     refusals: dict[str, str]  # the answer to each order that vibdoc does not carry out
     beyond: dict[str, str]  # the answer to each kind of question that it cannot serve
     plain: frozenset[str]
@@ -45,6 +47,7 @@ def lexicon() -> Lexicon:
         {intent: [each.strip() for each in re.split(r"[|\n]", text.strip())] for intent, text in examples.items()},
         _phrases(language["cues"]),
         language["titles"],
+        language["forms"],
         language["refusals"],
         language["beyond"],
         frozenset(language["plain"].split()),
@@ -55,6 +58,11 @@ def lexicon() -> Lexicon:
         language["words"].split(),
         content_checksum([examples, language["cues"]]),
     )
+
+
+def tool_of(intent: str) -> str:
+    """That of a form, and any other intent as it is."""
+    return intent.partition(".")[0]
 
 
 def pattern(text: str) -> re.Pattern[str]:

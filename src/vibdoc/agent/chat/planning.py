@@ -34,6 +34,7 @@ _TALK = {
 MOST_OBSERVATIONS = 10  # of one machine
 _GIVING_A_DEADLINE = ("advise", "assess_severity", "estimate_life", "summarise", "diagnose", "describe_asset")
 _HOW_TO_CORRECT = "To correct one, say for instance “the speed was 1487 rpm” or “the bearing is a 6309”."
+_ON_THE_PLANT = ("record", "configure")  # what a plant takes, after a yes
 _VERDICT = Request("diagnose", "", {})
 
 
@@ -59,18 +60,19 @@ def _observations(state: State, about: str | None, turn: Turn) -> dict[str, dict
 
 
 def _queue(request: Request, about: str | None, message: str, turn: Turn) -> None:
-    is_lost = request.intent == UNSURE and not (turn.changed or any(each.calls for each in turn.read))
+    is_lost = request.intent == UNSURE and not (turn.changed or turn.proposed or any(each.calls for each in turn.read))
+    is_background = is_statement(request.text) and (turn.warning or any(is_question(e.text) for e in turn.read))
     if unused := unused_figures(request, turn.read):
         turn.notes.append(f"I cannot calculate that: I have no use for {listed(list(map(quoted, unused)))}.")
     elif request.calls:
         turn.queue += request.calls
-    elif request.intent == "record" and (entry := turn.proposed or proposed(request, about, message, turn)):
+    elif request.intent in _ON_THE_PLANT and (entry := turn.proposed or proposed(request, about, message, turn)):
         turn.proposed = entry
     elif request.intent in lexicon().refusals:  # said whatever else is asked, so that nobody takes an order for done
         turn.notes.append(lexicon().refusals[request.intent])
     elif request.intent == UNSURE and is_question(request.text) and not is_lost:
         turn.requests.append(f"I did not understand {quoted(request.text)}.")
-    elif (is_lost or request.intent in lexicon().beyond) and not (turn.warning and is_statement(request.text)):
+    elif (is_lost or request.intent in lexicon().beyond) and not is_background:
         turn.queue.append(_last_resort(request))
 
 
@@ -92,7 +94,7 @@ def plan(state: State, turn: Turn) -> State:
     for request in turn.read:
         _queue(request, about, state["message"], turn)
     _heed_reports(state["message"], turn)
-    if not (turn.queue or turn.error):
+    if not (turn.queue or turn.error or turn.proposed):
         if turn.changed or (type(turn.warning) is Symptom and (about or turn.focus.has_recording)):
             turn.queue += calls_for(_VERDICT, about, turn)
         elif not (turn.warning or turn.notes or turn.requests):

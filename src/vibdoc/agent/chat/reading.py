@@ -68,11 +68,12 @@ def _requests(state: State, turn: Turn) -> list[Request]:
         turn.warning = max(filter(None, (turn.warning, caution)), key=calls_for_stop, default=None)
         request = replace(request, is_caution=bool(caution or warning_in(clause.text)))
         if calls_for_stop(caution) or _only_warns(request):
-            request = replace(request, intent="remark", others=())
+            request = replace(request, intent="remark", form="", others=())
         requests.append(request)
         if request.intent in TOOLS:
             arguments = {name: value for name, value in request.arguments.items() if name != "numbers"}
-            state["last_request"] = {"intent": request.intent, "text": request.text, "arguments": arguments}
+            asked = {"intent": request.intent, "form": request.form, "text": request.text}
+            state["last_request"] = asked | {"arguments": arguments}
     return requests
 
 

@@ -12,7 +12,7 @@ from vibdoc.agent.chat.changing import lacking_in
 from vibdoc.agent.chat.choosing import UNSURE, model_choice
 from vibdoc.agent.chat.clearance import RUNNING, earned
 from vibdoc.agent.chat.focus import Focus
-from vibdoc.agent.chat.lexicon import lexicon, pattern
+from vibdoc.agent.chat.lexicon import lexicon, pattern, tool_of
 from vibdoc.agent.chat.mentions import read_mentions
 from vibdoc.agent.chat.turn import Call, Request, State, Step, Turn
 from vibdoc.core.errors import MissingSettingError, VibdocError
@@ -26,7 +26,7 @@ from vibdoc.tools.query_evidence import FindingRow, Record
 from vibdoc.tools.work import Parts
 
 _NOT_FOUND = {
-    UNSURE: "I did not understand that, or cannot do it. Put it another way, or say “help” for what I can do.",
+    UNSURE: "I did not understand that for certain. Choose what you mean, put it another way, or say “help”.",
     "search_manuals": "That is not in your manuals, as far as I can find.",
     "search_knowledge": "The knowledge base and your manuals have nothing on that.",
 }
@@ -44,7 +44,7 @@ def _try_another(step: Step, state: State, turn: Turn) -> bool:
     """A language model reads the failure, and may pick another tool. Its arguments still come from the clause."""
     call = step.call
     failure = f"The tool {call.tool} failed: {step.error or 'it found nothing.'}"
-    chosen = model_choice(turn, call.clause, list(call.others), failure)
+    chosen = model_choice(turn, call.clause, list(map(tool_of, call.others)), failure)
     if chosen in (None, UNSURE):
         return False
     clause = next((each for each in turn.clauses if each.text == call.clause), read_mentions(call.clause))
@@ -67,6 +67,8 @@ def _after_error(step: Step, error: VibdocError, state: State, turn: Turn) -> No
     if isinstance(error, MissingSettingError):
         turn.awaited = turn.awaited or error.setting
         turn.requests += filter(None, [re.split(r"(?<=\.) (?:Give|Choose) ", str(error))[0]])
+        if error.setting == "file" and "search_knowledge" in call.others:  # it may be meant in general
+            _next(turn, Call("search_knowledge", {"query": call.clause}, call.clause, aside=True))
     elif turn.changed and needs_case(call.tool) and not _opens(turn):
         # A correction that cannot be used must not break what worked before it.
         turn.focus, turn.notes, turn.queue = before, [], []

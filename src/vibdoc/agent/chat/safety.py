@@ -49,7 +49,8 @@ _ASKED_ABOUT = pattern(
 _PARTS = pattern(r",? (?:and|but|though|yet) ")
 _HARMLESS = pattern(
     r"smoking gun|fire[ -]?(?:water|pump|fighting|main|drill|rating)|smoke (?:extract|exhaust|fan|test|break)\w*"
-    r"|hot[ -](?:water|oil|gas|air|well)"
+    r"|hot[ -](?:water|oil|gas|air|well|topic)|exploded (?:view|drawing|diagram)|under fire|fire ?fighting"
+    r"|burn\w* (?:through (?:the |these |my |our )?(?:files|budget|backlog|list|cash|money)|the midnight|daylight)"
 )
 # A denial reassures, but for what a machine cannot do without.
 _REASSURING = pattern(

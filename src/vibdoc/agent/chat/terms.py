@@ -8,7 +8,10 @@ from vibdoc.machine.components import MachineKind
 NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _COUNT = rf"(\d{{1,2}}|{'|'.join(NUMBER_WORDS)})"
 _MOST = r"(?:top|worst|biggest|highest|largest|tallest|strongest|main|most|dominant)"
-COUNT = rf"\b(?:{_MOST}|first) {_COUNT}\b|\b{_COUNT} (?={_MOST}|peaks|lines|machines|assets)"
+COUNT = (
+    rf"\b(?:{_MOST}|first|last(?= \w+ (?:readings|rounds|surveys))) {_COUNT}\b|\b"
+    rf"{_COUNT} (?={_MOST}|peaks|lines|machines|assets)"
+)
 
 ASSET_TAG = r"(?<![\w-])(?!(?:skf|fag|nsk|ntn|nu|nj|top|iso)\b)[a-z]{1,3}-\d{1,4}[a-z]?\b|\b(?-i:[A-Z])\d{3}[a-z]?\b"
 _END = r"(?:(?:non[ -]?)?drive[ -](?:end|side)|free end|inboard|outboard|(?-i:DE)|nde)"

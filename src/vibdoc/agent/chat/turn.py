@@ -39,7 +39,7 @@ class State(TypedDict, total=False):
     observations: dict[str, dict[str, str]]  # what else was reported, with its time, by machine
     last_request: dict[str, Any] | None  # its intent and arguments, for a follow-up
     proposed: dict[str, Any] | None  # an entry for the plant's log, which awaits a yes
-    recorded: dict[str, Any] | None  # the last such entry, for "undo", until a setting is corrected
+    recorded: dict[str, Any] | None  # the last change to the plant, with those before it, for "undo"
     awaited: str | None  # what the last answer asked for
     question: str  # the one that waits for it
     # The latest exchange
@@ -84,10 +84,16 @@ class Request:
     others: tuple[str, ...] = ()
     score: float = 1.0
     clause: Mentions = field(default_factory=lambda: Mentions(""))
+    form: str = ""  # the intent's, if it has several
     beside: str = ""  # the statements beside it
     calls: tuple[Call, ...] = ()
     is_caution: bool = False  # it raised a warning
     is_observation: bool = False
+
+    @property
+    def reading(self) -> str:
+        """Its form, or else its intent."""
+        return self.form or self.intent
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,8 @@ def understand(state: State, turn: Turn) -> State:
         turn.clauses = [clause for clause in turn.clauses if _asks_more_than_to_open(clause)]
     turn.clauses = _joined_to_their_subjects(turn.clauses, names)
     changes |= _awaited_asset(state, turn)
-    if not (turn.clauses or turn.error or ("recorded" in changes and not turn.changed)) and (changes or turn.changed):
+    is_settled = turn.error or turn.proposed or ("recorded" in changes and not turn.changed)
+    if not (turn.clauses or is_settled) and (changes or turn.changed):
         # The message only gave something, so the question that waited for it is answered.
         usual = "Compare with the earlier one" if changes.get("compared_with") else OPENING_QUESTION
         text = (state.get("question") if state.get("awaited") else None) or usual

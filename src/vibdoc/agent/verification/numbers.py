@@ -27,6 +27,9 @@ NUMBER = re.compile(
     re.IGNORECASE,
 )
 QUOTATION = re.compile("“([^”]*)”")
+_FIGURE = re.compile(
+    rf"“[^”]*”|[\w−-]*\d(?:[.,/-]?\w)*(?: ?(?:{'|'.join(_UNITS.values())})(?![\w/])|×\w*)?", re.IGNORECASE
+)
 # Digits that belong to a name: a standard, a date, or an order such as "2× line".
 _NO_QUANTITY = re.compile(r"\bISO \d[\d-]*|\d{4}-\d\d-\d\d|(?<![\d.])\d{1,2} ?[×x](?:BSF)?(?![a-z])|\b[A-Za-z]+-\d+")
 
@@ -67,6 +70,11 @@ def _unit_named(text: str) -> str:
 
 def _written_in(text: str) -> list[Number]:
     return [Number.written(match) for match in NUMBER.finditer(text)]
+
+
+def figures_in(text: str) -> list[str]:
+    """The quoted names of a text, and each number as it is written there, with its unit."""
+    return [match[0] for match in _FIGURE.finditer(text)]
 
 
 def _numbers_of(value: Any) -> Iterator[Number]:

@@ -58,7 +58,13 @@ class Assistant:
                 conversation.look_at(view)
                 self._views[conversation.id] = view
             conversation.out = Path(scratch)  # a page offers a report by its own link
+            # The plant's conversation holds the last change, so that "undo" finds it from any page.
+            before = conversation.last_change = self._conversation(None).last_change
             answer = conversation.ask(question)
+            if conversation.last_change != before:
+                self._conversation(None).last_change = conversation.last_change
+            if answer.wrote_to_plant:
+                self._views.clear()
             self._awaiting_prose.pop(conversation.id, None)
             if conversation.writes_prose:
                 self._awaiting_prose[conversation.id] = answer
