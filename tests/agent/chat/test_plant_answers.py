@@ -34,10 +34,8 @@ def test_a_machine_with_one_point_left_out_is_listed_as_overdue(scene, monkeypat
 
 @pytest.fixture
 def own_plant(scene, tmp_path):
-    """A copy of the scene's, with two areas, and a conversation on it."""
+    """A copy of the scene's, and a conversation on it."""
     plant = Plant(shutil.copytree(scene("plant").plant, tmp_path / "plant"))
-    for asset, area in {"K-12": "Kiln", "P-32": "Kiln", "P-31": "Raw mill"}.items():
-        plant.set_machine(asset, area=area)
     chat = Conversation(stored=False)
     chat.look_at(Focus(plant.folder))
     return plant, chat

@@ -10,7 +10,7 @@ bare     an inner race defect at 1480 rpm, in a file that states no rate, speed,
 nothing  nothing is open.
 plant    monthly rounds from January to August 2026, at the points MDE and PDE. K-12's 1× grows from 2.0 to 5.5, with
          limits of 4.5 and 7.1. P-31 has an outer race defect at MDE from May. P-32 is sound. M-5 has an inner race
-         defect from March to May, and is sound again from June.
+         defect from March to May, and is sound again from June. K-12 and P-32 are in the area Kiln, P-31 in Raw mill.
 """
 
 from collections.abc import Mapping
@@ -125,7 +125,10 @@ def _plant(folder: Path) -> Focus:
                         "machine": "route.toml",
                     }
                 )
-    Plant(folder / "plant", create=True).add(write_manifest(folder, rows))
+    plant = Plant(folder / "plant", create=True)
+    plant.add(write_manifest(folder, rows))
+    for asset, area in {"K-12": "Kiln", "P-32": "Kiln", "P-31": "Raw mill"}.items():
+        plant.set_machine(asset, area=area)
     return Focus(plant=folder / "plant")
 
 
