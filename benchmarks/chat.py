@@ -17,7 +17,7 @@ from vibdoc.agent.catalogue import TOOLS
 from vibdoc.agent.chat import accounting, intents
 from vibdoc.agent.chat.choosing import feasible_scores, is_likely
 from vibdoc.agent.chat.conversation import Conversation, warm_up
-from vibdoc.agent.chat.lexicon import lexicon
+from vibdoc.agent.chat.lexicon import lexicon, tool_of
 from vibdoc.agent.chat.turn import Request
 from vibdoc.agent.ollama import Llm
 from vibdoc.agent.writers import Writer
@@ -62,18 +62,21 @@ def cross_validate(folds: int) -> None:
         fitting = np.flatnonzero(fold_of != fold)
         model, seen = intents.fitted([labelled[at] for at in fitting], vectors[fitting]), defaultdict(list)
         for at in fitting:
-            seen[labelled[at][1]].append(texts[at])
+            for name in {labelled[at][1], tool_of(labelled[at][1])}:
+                seen[name].append(texts[at])
         vocabularies = {intent: accounting.stems_in(" ".join(own)) for intent, own in seen.items()}
         with patch.object(accounting, "_vocabulary", vocabularies.__getitem__):
             for clause, intent in (labelled[at] for at in np.flatnonzero(fold_of == fold)):
-                if intent not in (*TOOLS, *lexicon().beyond, *lexicon().refusals):
+                if tool_of(intent) not in (*TOOLS, *lexicon().beyond, *lexicon().refusals):
                     continue
                 scores = feasible_scores(clause, model)
-                best = Request(first := next(iter(scores)), clause.text, {}, score=scores[first])
-                left = accounting.left_over(clause, clause.arguments, first)
-                is_answered = first in TOOLS and is_likely(best, left, scores)
+                best, *rivals = (
+                    Request(tool_of(each), "", {}, score=scores[each], clause=clause, form=each) for each in scores
+                )
+                left = accounting.left_over(clause, clause.arguments, first := best.reading)
+                is_answered = best.intent in TOOLS and is_likely(best, left, rivals, scores)
                 result = "declined" if not is_answered else "its own tool" if first == intent else "another tool"
-                counts["with a tool" if intent in TOOLS else "that vibdoc cannot serve"][result] += 1
+                counts["with a tool" if tool_of(intent) in TOOLS else "that vibdoc cannot serve"][result] += 1
     for kind, own in counts.items():
         print(f"{own.total()} examples {kind}:", *(f"{name} {n / own.total():.1%};" for name, n in own.most_common()))
 

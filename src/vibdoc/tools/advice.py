@@ -164,7 +164,8 @@ def _knowledge(case: Case, aspect: Aspect, fault: str | None) -> list[Statement]
 def advise(case: OpenCase, fault: str | None = None) -> Reply:
     """Tell what maintenance to do, and by when."""
     actions = on_finding(case, fault, "action") + concluded(case, "action", "finding_action")
-    return Reply(actions + in_brief(case)[:1] + concluded(case, "severity", "fault", "further", "next_step"))
+    place = concluded(case, "place")[:-1] if case.verdict.fault_label.is_alarm else []
+    return Reply(actions + in_brief(case)[:1] + place + concluded(case, "severity", "fault", "further", "next_step"))
 
 
 def _running_advice(

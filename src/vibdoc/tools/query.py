@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from math import inf
 from typing import Annotated, Any, Literal
@@ -23,12 +23,14 @@ from vibdoc.machine.files import read_machine
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.records import Asset, PlantFinding, Sign, State, WorkOrder
 from vibdoc.recordings.loading import machine_of
+from vibdoc.reports.charts.chart import Chart
 from vibdoc.reports.cover import day_of
+from vibdoc.reports.like_cases import Precedent, like_chart
 from vibdoc.tools.faults import COMPONENTS, faults_of
 from vibdoc.tools.interface import ByWords, PlantFolder, Reply, said
 from vibdoc.tools.plant import MOST_SHOWN, USUAL_SHOWN, unfinished
 from vibdoc.tools.plant_evidence import AssetState, Census, Happening, OpenWork, Outlook
-from vibdoc.tools.query_evidence import FindingRow, LikeRow, Needed, Record, RepairResult, StepRow, Tally
+from vibdoc.tools.query_evidence import FindingRow, Needed, Record, RepairResult, StepRow, Tally
 
 About = Literal["machines", "areas", "findings", "history", "readings", "work", "parts", "repairs", "cases"]
 StateName = Literal["ok", "attention", "faulty", "alarm", "severe", "watch", "rising", "overdue", "unacknowledged"]
@@ -110,6 +112,7 @@ class _Query:
     due_by: datetime | None
     order: Order
     count: int | None
+    charts: dict[str, Chart] = field(default_factory=dict)  # which a listing adds
 
     @property
     def names(self) -> set[str]:
@@ -327,7 +330,9 @@ def _cases(query: _Query) -> _Listing:
     """The confirmed or dismissed cases that are most like one machine's latest round."""
     if len(query.machines) != 1:
         raise MissingSettingError("", "asset")
-    rows = [said(LikeRow.of(each)) for each in query.plant.like_cases(query.machines[0].name)]
+    cases = query.plant.like_cases(query.machines[0].name)
+    query.charts.update({"like-case": chart} if (chart := like_chart(cases)) else {})
+    rows = [said(Precedent.of(each)) for each in cases]
     return query.listing("confirmed or dismissed cases like the latest round", [], rows)
 
 
@@ -397,4 +402,4 @@ def query_plant(
         plant, machines, picked, bool(assets), state, fault, velocity_mm_s, since, until, due_by, order, count
     )
     tally, rows = _LISTINGS[about](query)
-    return Reply(said(*unfinished(plant)) + (tally + rows if count_first else rows + tally))
+    return Reply(said(*unfinished(plant)) + (tally + rows if count_first else rows + tally), query.charts)

@@ -1,7 +1,6 @@
 """The rows and counts that a query of a plant gives, as evidence."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.labels import Label, Severity
@@ -10,9 +9,6 @@ from vibdoc.core.wording import listed, percent, quoted
 from vibdoc.detectors.registry import INDICATORS
 from vibdoc.plant.records import PlantFinding, Repair, Step
 from vibdoc.tools.plant_evidence import day_or_nothing, graded
-
-if TYPE_CHECKING:
-    from vibdoc.plant.learning.like import LikeCase
 
 
 @dataclass(frozen=True)
@@ -60,25 +56,6 @@ class FindingRow(Evidence):
             yield "finding", f"{quoted(self.asset)} has had {found} since {self.since}; it is {self.stage}."
         if self.confidence:
             yield "confidence", f"The confidence on {quoted(self.asset)} is {percent(self.confidence.value)}."
-
-
-@dataclass(frozen=True)
-class LikeRow(Evidence):
-    kind = "like_case"
-    method = "the likeness of two rounds' changes from their baselines"
-
-    asset: str
-    day: str
-    found: Label
-    likeness: Quantity
-
-    @classmethod
-    def of(cls, case: "LikeCase") -> "LikeRow":
-        return cls(case.event.asset, day_or_nothing(case.time), case.found, ratio(case.likeness))
-
-    def sentences(self) -> Sentences:
-        outcome = f"where a person found {self.found.phrase}" if self.found.is_alarm else "which was dismissed"
-        yield "like", f"It is {percent(self.likeness.value)} like {quoted(self.asset)} on {self.day}, {outcome}."
 
 
 @dataclass(frozen=True)

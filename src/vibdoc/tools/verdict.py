@@ -15,8 +15,8 @@ from vibdoc.diagnosis.contests import SAME_RATE
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.sweep import SensorResult
 from vibdoc.explain.attribution import Shares
-from vibdoc.explain.standing import Performance, Reliability
 from vibdoc.kb.topics import criteria_of
+from vibdoc.reports.standings import standing_of, standings_of
 from vibdoc.tools.case import Case
 from vibdoc.tools.interface import (
     ByWords,
@@ -217,8 +217,8 @@ def summarise(case: OpenCase) -> Reply:
 
 @tool
 def assess_reliability(case: OpenCase) -> Reply:
-    """Give the model's test scores, and the five metrics that tell whether its explanations can be trusted."""
-    model = case.examination.model
-    reliability = Reliability.of(model)
-    criteria = [chunk for metric in reliability.metrics if not metric.passed for chunk in criteria_of(metric.name)]
-    return Reply(said(reliability, Performance.of(model), *criteria[:1]))
+    """Give each network's test scores, and the five metrics that tell whether its explanations can be trusted."""
+    standings = standings_of(case.examination) or [standing_of(case.examination.model)]
+    unmet = [metric.name for each in standings for metric in each.reliability.metrics if not metric.passed]
+    scores = [each.performance for each in standings] + [each.reliability for each in standings]
+    return Reply(said(*scores, *(criteria_of(unmet[0])[:1] if unmet else [])))

@@ -42,14 +42,21 @@ _NEEDS = {
     "read_frequency": {"at_hz", "at_orders", "lines", "sidebands", "numbers"},
     "convert_units": {"value", "at_hz", "speed_rpm"},
 }
-# The answers of each group say much the same, so to take one for another does no harm.
-_ALIKE = (
-    {"diagnose", "assess_severity", "advise", "summarise"},
-    {"advise_on_running", "advise", "assess_severity", "estimate_life"},
-    {"diagnose", "check_fault", "explain"},
-    {"search_knowledge", "search_manuals"},
-    {"compare", "trend_asset"},
-)
+# Each reading's answer serves these too, so it need not lead them.
+_ALSO_ANSWERS = {
+    "diagnose": {"assess_severity", "advise", "summarise", "check_fault", "explain"},
+    "assess_severity": {"diagnose", "advise", "summarise", RUNNING, "estimate_life"},
+    "advise": {"diagnose", "assess_severity", "summarise", RUNNING, "estimate_life"},
+    "summarise": {"diagnose", "assess_severity", "advise"},
+    RUNNING: {"diagnose", "advise", "assess_severity", "estimate_life", "check_fault"},
+    "estimate_life": {"advise", "assess_severity", RUNNING},
+    "check_fault": {"diagnose", "explain", "list_checks"},
+    "explain": {"diagnose", "check_fault"},
+    "search_knowledge": {"search_manuals"},
+    "search_manuals": {"search_knowledge"},
+    "compare": {"trend_asset"},
+    "trend_asset": {"compare"},
+}
 _FITTING_ANY = {"assets", "points", "faults", "levels", "days", "since", "until"}  # so they speak for no one tool
 _SUBJECTS = {"at_hz", "at_orders", "lines", "levels", "faults", "sidebands"}
 _ON_LINES = ("read_frequency", "calculate_frequencies")
@@ -172,16 +179,16 @@ def _reading(reading: str, score: float, clause: Mentions, state: State, turn: T
     return replace(request, score=score - elsewhere - FIGURE_COST * len(left.figures), calls=calls), left
 
 
-def _are_alike(one: Request, other: Request) -> bool:
+def _answers_too(one: Request, other: Request) -> bool:
     has_same_calls = [(each.tool, each.arguments) for each in one.calls] == [(e.tool, e.arguments) for e in other.calls]
-    return bool(one.calls and has_same_calls) or any({one.reading, other.reading} <= group for group in _ALIKE)
+    return bool(one.calls and has_same_calls) or other.reading in _ALSO_ANSWERS.get(one.reading, ())
 
 
 def is_likely(request: Request, left: LeftOver, rivals: list[Request], scores: dict[str, float]) -> bool:
     """Whether a reading is likely enough to be answered. `rivals` are the likeliest readings of the same clause."""
     if request.intent not in TOOLS:
         return request.score >= LEAST_SCORE
-    others = [each.score for each in rivals if each.reading != request.reading and not _are_alike(request, each)]
+    others = [each.score for each in rivals if each.reading != request.reading and not _answers_too(request, each)]
     unserved = max(scores.get(intent, -1) for intent in (*lexicon().beyond, *lexicon().refusals))
     lead = 2 * request.score - max([unserved, *others]) - unserved
     used = [term for term in request.clause.terms if term.gives - _FITTING_ANY and term.words not in left.as_typed]

@@ -26,7 +26,7 @@ from vibdoc.tools.query_evidence import FindingRow, Record
 from vibdoc.tools.work import Parts
 
 _NOT_FOUND = {
-    UNSURE: "I did not understand that for certain. Choose what you mean, put it another way, or say “help”.",
+    UNSURE: "I did not understand that for certain, or cannot do it. Choose what you mean, or put it another way.",
     "search_manuals": "That is not in your manuals, as far as I can find.",
     "search_knowledge": "The knowledge base and your manuals have nothing on that.",
 }
