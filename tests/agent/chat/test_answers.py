@@ -89,9 +89,7 @@ def test_a_language_model_settles_a_close_call_but_supplies_no_argument(talk, mo
         chat.writer = Writer("ollama", llm)
         assert "outer race" in chat.ask("what is wrong?").text and llm.calls == 0
         assert not chat.ask("zzyzx quux 211 Hz gribble?").claims and llm.calls == 0
-        monkeypatch.setattr(
-            choosing, "feasible_scores", lambda *_: {"plot": -0.35, "read_frequency": -0.35}
-        )
+        monkeypatch.setattr(choosing, "feasible_scores", lambda *_: {"plot": 0.6, "read_frequency": 0.5, "cannot": -1})
         assert holds("~1.5 mm/s", chat.ask("show 211 Hz")) and llm.calls == 1
 
 

@@ -223,8 +223,8 @@ def request_of(clause: Mentions, state: State, turn: Turn) -> Request:
     readings = [_reading(intent, scores[intent], clause, state, turn) for intent in list(scores)[:CANDIDATES]]
     readings.sort(key=lambda each: -each[0].score)
     (best, left), rivals = readings[0], [request for request, _ in readings]
-    if not is_likely(best, left, rivals, scores) or (best.intent == "hazard" and not is_statement(clause.text)):
-        best = _settled_by_model(readings, scores, turn) or replace(best, intent=UNSURE, form="")
+    is_sure = is_likely(best, left, rivals, scores) and (best.intent != "hazard" or is_statement(clause.text))
+    best = _settled_by_model(readings, scores, turn) or (best if is_sure else replace(best, intent=UNSURE, form=""))
     others = [each for each in rivals if each.reading != best.reading and each.score >= LEAST_OFFERED]
     offered = [each.reading for each in others if each.intent in TOOLS][:MOST_OFFERED]
     offered += ["search_knowledge"] if best.intent in (UNSURE, *lexicon().beyond) else []
