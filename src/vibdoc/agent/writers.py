@@ -130,8 +130,8 @@ def drafts(llm: Llm, brief: Brief) -> list[str]:
     turns = prompts.writing_turns(brief.task, facts, knowledge)
     answer = llm.ask(*turns, schema=brief.task.schema(facts), max_tokens=PROSE_TOKENS) if facts else {}
     written = [each for value in answer.values() for each in (value if isinstance(value, list) else [value])]
-    texts = [" ".join(each.split()) for each in written if isinstance(each, str)]
-    return list(dict.fromkeys(each for text in texts for each in sentences(text) if _is_whole(each)))
+    paragraphs = [" ".join(each.split()) for each in written if isinstance(each, str)]
+    return list(dict.fromkeys(each for text in paragraphs for each in sentences(text) if _is_whole(each)))
 
 
 def _is_whole(sentence: str) -> bool:
