@@ -1,12 +1,14 @@
-"""Which of a plant's machines a file is of. An upload, a folder and a watched folder all ask here."""
+"""Which machine and point a file is of. An upload, a folder and a watched folder all ask here."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from vibdoc.machine.places import place_named
 from vibdoc.plant.points import asset_key
 from vibdoc.plant.store import Store
+from vibdoc.recordings.measurement import Signal
 from vibdoc.recordings.places import Guess
 
 _LONGEST_SUFFIX = 2  # characters: the B of "F-201 B" is part of the tag, and the "feed" of "P-101 feed" is not
@@ -56,6 +58,11 @@ class Machines:
                 return next(iter(names))
         return ""
 
+    def is_tagged(self, guess: Guess) -> bool:
+        """Whether a file's name begins with a machine's tag: one before a point, or one built like the plant's own."""
+        tag = tag_in(guess.machine)
+        return bool(tag) and bool(guess.point or _build(tag) in map(_build, self.spellings[3]))
+
     def of_file(self, stated: str, guess: Guess) -> str:
         """The machine that a file states, or else that its name or a folder gives: perhaps a new one, or "".
 
@@ -64,9 +71,23 @@ class Machines:
         if stated:
             return self.called(stated) or stated
         # A name with a tag of its own stays out of its folder's machine.
-        in_folders = () if tag_in(guess.machine) and guess.point else guess.folders
+        in_folders = () if self.is_tagged(guess) else guess.folders
         known = next(filter(None, map(self.called, (guess.machine, *in_folders))), "")
         return known or (guess.machine if guess.point and (guess.time or guess.doubt) else "")
+
+
+def point_of_file(signals: Sequence[Signal], guess: Guess) -> tuple[str, str]:
+    """The point and the direction that a file states, or else its name, unless its channels name their own."""
+    if signals and (recording := signals[0].recording).point:
+        return recording.point, recording.direction
+    if not guess.point or any(each.sensor.place or place_named(each.channel.name).end for each in signals):
+        return "", ""
+    return guess.point, "" if signals[1:] else guess.direction
+
+
+def _build(tag: str) -> str:
+    """Equal for P-101 and P109-B."""
+    return re.sub(r"\d", "0", re.sub(r"\D+$", "", _plain(tag)))
 
 
 def _keys(text: str) -> tuple[str, str, str, str]:

@@ -19,7 +19,7 @@ from vibdoc.core.storage import write_json
 FOLDER = "vibdoc-incoming"
 _FORM_FILE = "form.json"
 _MANIFEST = "manifest-"
-_FOLDERS = ".folders"
+_AS_DROPPED = ".name"
 _KEY = re.compile(r"[0-9a-f]{16}")
 _LONGEST_NAME = 80
 
@@ -52,10 +52,10 @@ class Draft:
         """The time of its first file, so that all are of one round."""
         return datetime.fromtimestamp(int(min(path.stat().st_mtime for path in self.folder.glob("*/*"))))
 
-    def as_dropped(self, number: str) -> str:
-        """A file's name, after those of the folders in which it was dropped."""
-        folders, file = self.folder / f"{number}{_FOLDERS}", next((self.folder / number).iterdir())
-        return (folders.read_text(encoding="utf-8") if folders.is_file() else "") + file.name
+    def as_dropped(self, path: Path) -> str:
+        """A file's whole name, after those of the folders in which it was dropped."""
+        note = self.folder / f"{path.parent.name.removeprefix(_MANIFEST)}{_AS_DROPPED}"
+        return note.read_text(encoding="utf-8") if note.is_file() else path.name
 
     def mark_as_manifest(self, path: Path) -> None:
         path.parent.rename(self.folder / f"{_MANIFEST}{path.parent.name}")
@@ -117,10 +117,10 @@ class Drafts:
 
 def _save(upload: UploadFile, folder: Path) -> None:
     """Under its own name, since the ending tells the format, but never outside its folder."""
-    name = PureWindowsPath(upload.filename or "").name.replace("%22", "'")  # a browser sends a quotation mark so
-    name = re.sub(r'[:*?"<>|\x00-\x1f]', "_", name)[-_LONGEST_NAME:].strip(". ") or "recording"
+    dropped = PureWindowsPath((upload.filename or "").replace("%22", "'"))  # a browser sends a quotation mark so
+    name = re.sub(r'[:*?"<>|\x00-\x1f]', "_", dropped.name)[-_LONGEST_NAME:].strip(". ") or "recording"
     folder.mkdir(parents=True)
-    if above := [part for part in PureWindowsPath(upload.filename or "").parts[:-1] if re.search(r"\w", part)]:
-        folder.with_suffix(_FOLDERS).write_text("/".join([*above, ""]), encoding="utf-8")
+    parts = [part for part in dropped.parts if re.search(r"\w", part)]
+    folder.with_suffix(_AS_DROPPED).write_text("/".join(parts) or name, encoding="utf-8")
     with (folder / name).open("wb") as file:
         shutil.copyfileobj(upload.file, file)

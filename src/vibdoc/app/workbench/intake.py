@@ -1,9 +1,10 @@
 """From a draft's files and its form to readings in the plant."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
@@ -19,18 +20,18 @@ from vibdoc.core.storage import file_checksum
 from vibdoc.machine.components import SEU, Machine
 from vibdoc.machine.files import as_toml, read_machine
 from vibdoc.plant.batch.run import writing
-from vibdoc.plant.naming import Machines, tag_in
+from vibdoc.plant.naming import Machines, point_of_file, tag_in
 from vibdoc.plant.plant import Plant
-from vibdoc.plant.points import PointKey
+from vibdoc.plant.points import PointKey, asset_key
 from vibdoc.plant.records import Added, Source
+from vibdoc.plant.store import opened
 from vibdoc.recordings.manifest import Row
-from vibdoc.recordings.measurement import Measurement, measure
-from vibdoc.recordings.places import day_first_in, guess_place
-from vibdoc.recordings.readers import read
+from vibdoc.recordings.measurement import Measurement, Signal, measure
+from vibdoc.recordings.places import Guess, day_first_in, guess_place
 from vibdoc.recordings.settings import Settings, setting_at_fault
 
 _ROUNDS_SEARCHED = 12
-_READ_AT_ONCE = 24  # files that are read for the machine that they state, before their page opens
+_ANY_RATE_HZ = 10_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Intake:
 
     def __init__(self, plant: Plant, draft: Draft) -> None:
         self._plant, self._draft, self._form, files = plant, draft, draft.form(), draft.files
-        self.manifests = [Manifest.of(path, list(files.values())) for path in draft.manifests]
+        self.manifests = [Manifest.of(path, draft) for path in draft.manifests]
         listed = {path for manifest in self.manifests for path in manifest.uploads.values()}
         others = {number: path for number, path in files.items() if path not in listed}
         self.machine_files = [path for path in others.values() if path.suffix.lower() == ".toml"]
@@ -68,31 +69,38 @@ class Intake:
 
     @cached_property
     def _machines(self) -> Machines:
-        return Machines.of((each.name, each.maintenance_number) for each in self._plant.assets())
+        with opened(self._plant.folder) as store:
+            return Machines.in_store(store)
 
     @cached_property
     def _day_first(self) -> bool | None:
-        return day_first_in(map(self._draft.as_dropped, self.recordings))
+        return day_first_in(map(self._draft.as_dropped, self.recordings.values()))
+
+    def _guess(self, path: Path) -> Guess:
+        guess = guess_place(self._draft.as_dropped(path))
+        return guess_place(self._draft.as_dropped(path), self._day_first) if guess.doubt else guess
 
     def first_form(self, asset: str) -> Table:
         """What the files say of themselves, which outranks the `asset` on whose page they were dropped.
 
         A lone recording of no known machine lends its name to a new one.
         """
-        files = {}
-        for number, path in self.recordings.items():
-            place = guess_place(self._draft.as_dropped(number))
-            own = self._machines.of_file(_stated_machine(path) if len(self.recordings) <= _READ_AT_ONCE else "", place)
-            own = own or (place.machine if place.point and tag_in(place.machine) else "")
-            # Words that are no tag and no known machine, such as "route 7", do not take a file from its page.
-            is_another = own in self._machines.names or tag_in(own) or not asset
-            files[number] = {"asset": own if is_another else "", "point": place.point, "direction": place.direction}
+        files = {number: self._first_fields(path, asset) for number, path in self.recordings.items()}
         if len(named := {own["asset"] for own in files.values()}) == 1:
             asset = named.pop() or asset
             files = {number: own | {"asset": ""} for number, own in files.items()}
         if not asset and len(files) == 1:
             asset = next(iter(self.recordings.values())).stem
         return {"asset": asset, "files": files}
+
+    def _first_fields(self, path: Path, asset: str) -> Table:
+        guess, signals = self._guess(path), _signals_in(path)
+        stated = signals[0].recording.asset if signals else ""
+        own = self._machines.of_file(stated, guess) or (guess.machine if self._machines.is_tagged(guess) else "")
+        # Words that are no tag and no known machine, such as "route 7", do not take a file from its page.
+        is_another = stated or own in self._machines.names or tag_in(own) or not asset
+        point, direction = point_of_file(signals, guess)
+        return {"asset": own if is_another else "", "point": point, "direction": direction}
 
     def _machine(self, asset: str) -> Machine | None:
         if self.machine_files:
@@ -122,13 +130,11 @@ class Intake:
             message = message if path.name in message else f"{path.name}: {message}"
             raise FormError({_field_at_fault(error, own, at): message}) from None
         recording = measurement.recordings[0]
-        guess = guess_place(self._draft.as_dropped(number), self._day_first)
+        guess = self._guess(path)
         time = time_typed(own, at) or time_typed(shared) or recording.time or guess.time
         if guess.doubt and not time:
             raise FormError({"time": f"{guess.doubt} Type when it was measured, such as 2026-03-14."})
-        # A file that states one of the plant's machines goes nowhere else, unless its own field says so.
-        stated = self._machines.called(recording.asset) if not own.get("asset") and len(self.recordings) > 1 else ""
-        asset = stated or asset or self._machines.called(recording.asset) or recording.asset
+        asset = asset or self._machines.called(recording.asset) or recording.asset
         return Entry(path, asset, point, direction, time or self._time_added(asset, path), settings), measurement
 
     def _time_added(self, asset: str, path: Path) -> datetime:
@@ -151,6 +157,13 @@ class Intake:
                 if source.path and is_there and (key.is_named or source.checksum == file_checksum(entry.path)):
                     return source
         return None
+
+    def like_machines(self, entry: Entry) -> list[str]:
+        """Those of the plant whose names are close, if the entry would add a new one to them."""
+        names = {asset_key(name): name for name in self._machines.names}
+        if not entry.asset or asset_key(entry.asset) in names:
+            return []
+        return [names[key] for key in get_close_matches(asset_key(entry.asset), names)]
 
     def other_points(self, entry: Entry) -> list[str]:
         """Those that the machine has, if the entry would add a new one to them."""
@@ -196,7 +209,7 @@ class Intake:
                     settings = replace(
                         Settings.of_row(row, flags), baseline=None, machine=self._machine_of(manifest, row)
                     )
-                    measure(manifest.upload_of(row.file), settings, point=row.point, direction=row.direction)
+                    measure(manifest.uploads[row.file], settings, point=row.point, direction=row.direction)
                 except MissingSettingError as error:
                     raise FormError(
                         {_field_at_fault(error, {}, ""): self._draft.by_names(for_a_page(str(error)))}
@@ -207,7 +220,7 @@ class Intake:
     def _machine_of(self, manifest: Manifest, row: Row) -> Machine | Path | None:
         listed = row.cells.get("machine")
         own = self._machine(row.asset or self._form.get("asset", ""))
-        return own or (listed and (Path(SEU) if listed == SEU else manifest.upload_of(listed))) or None
+        return own or (listed and (Path(SEU) if listed == SEU else manifest.uploads[listed])) or None
 
     def add(self, model: str | None, progress: Progress) -> Added:
         """Nothing is added until every recording that the form describes can be read."""
@@ -242,7 +255,9 @@ def _field_at_fault(error: VibdocError, own: Table, at: str) -> str:
     return at + setting.name if own.get(setting.name) else setting.name
 
 
-def _stated_machine(path: Path) -> str:
-    with suppress(VibdocError):  # the page will show why it cannot be read
-        return read(path).asset
-    return ""
+def _signals_in(path: Path) -> Sequence[Signal]:
+    """For what a file says of its machine and its points. Any rate will do for that, where it states none."""
+    for settings in (Settings(), Settings(rate_hz=_ANY_RATE_HZ)):
+        with suppress(VibdocError):  # the page will show why it cannot be read
+            return measure(path, settings).signals
+    return ()

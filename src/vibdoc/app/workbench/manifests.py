@@ -1,8 +1,12 @@
-"""A manifest that was dropped with its recordings. A browser sends no folders, so its rows find them by name."""
+"""A manifest that was dropped with its recordings. Its rows find them by their paths, or else by their names."""
 
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
+from vibdoc.app.workbench.drafts import Draft
 from vibdoc.core.errors import MissingSettingError, VibdocError
 from vibdoc.machine.components import SEU
 from vibdoc.plant.plant import Plant
@@ -15,7 +19,26 @@ _FILE_COLUMNS = ("file", "baseline", "machine")
 
 
 def _name(written: str) -> str:
-    return PureWindowsPath(written).name.casefold()
+    return PureWindowsPath(written.strip('"')).name.casefold()
+
+
+def _uploads_meant(written: Collection[str], manifest: Path, draft: Draft) -> dict[str, Path]:
+    """By what the rows call them. A name alone will do where no other row and no other upload has it."""
+    dropped = {file: draft.as_dropped(file).casefold() for file in draft.files.values()}
+    folder, meant = posixpath.dirname(draft.as_dropped(manifest)), dict[str, Path]()
+    for each in written:
+        path = posixpath.normpath(posixpath.join(folder, each.strip('"').replace("\\", "/"))).casefold()
+        if len(files := [file for file, own in dropped.items() if own == path]) == 1:
+            meant[each] = files[0]
+    spare, wanted = defaultdict(list), Counter(_name(each) for each in written if each not in meant)
+    for file in dropped.keys() - meant.values():
+        spare[_name(dropped[file])].append(file)
+    for each in sorted({*written} - meant.keys()):
+        if files := spare[name := _name(each)]:
+            if files[1:] or wanted[name] > 1:
+                raise VibdocError(f"Several files are called {name}. Drop the folder of {manifest.name} as a whole.")
+            meant[each] = files[0]
+    return meant
 
 
 def _files_named(row: Row) -> dict[str, str]:
@@ -52,28 +75,19 @@ class Manifest:
     uploads: dict[str, Path]
 
     @classmethod
-    def of(cls, path: Path, files: list[Path]) -> "Manifest":
-        rows, by_name = read_manifest(path), {_name(file.name): file for file in files}
+    def of(cls, path: Path, draft: Draft) -> "Manifest":
+        rows = read_manifest(path)
         parse_times(rows)  # a date that cannot be read is refused now, and not when all else is filled in
         written = {each for row in rows for each in _files_named(row).values()}
-        names = [_name(each) for each in written]
-        if twice := next((name for name in by_name if names.count(name) > 1), None):
-            raise VibdocError(
-                f"{path.name} lists a {twice} in several folders. Drop one round at a time, with its rows."
-            )
-        whole = [row for row in rows if all(_name(each) in by_name for each in _files_named(row).values())]
-        lacking = sorted(each for each in written if _name(each) not in by_name)
-        uploads = {name: file for name, file in by_name.items() if name in names}
-        return cls(path.name, whole, lacking, unused_columns(rows), uploads)
-
-    def upload_of(self, written: str) -> Path:
-        return self.uploads[_name(written)]
+        uploads = _uploads_meant(written, path, draft)
+        whole = [row for row in rows if uploads.keys() >= {*_files_named(row).values()}]
+        return cls(path.name, whole, sorted(written - uploads.keys()), unused_columns(rows), uploads)
 
     def kept_rows(self, plant: Plant, shared: dict[str, str]) -> list[Row]:
         """With copies of their files, which the plant keeps. `shared` cells fill in what a row leaves empty."""
         rows = []
         for row in self.rows:
-            copies = {column: plant.keep(self.upload_of(each)) for column, each in _files_named(row).items()}
+            copies = {column: plant.keep(self.uploads[each]) for column, each in _files_named(row).items()}
             own = row.cells | {column: copy.relative_to(plant.folder).as_posix() for column, copy in copies.items()}
             defaults = {name: text for name, text in shared.items() if text and not (name == "time" and "date" in own)}
             rows.append(replace(row, folder=plant.folder, cells=defaults | own))

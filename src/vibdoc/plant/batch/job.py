@@ -13,7 +13,6 @@ from vibdoc.core.dates import in_zone
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.storage import file_checksum
 from vibdoc.diagnosis.diagnose import Examination
-from vibdoc.machine.places import place_named
 from vibdoc.plant.breaches import held_to
 from vibdoc.plant.field_tests import Known
 from vibdoc.plant.judging import Judged, JudgedRound, judge
@@ -21,13 +20,13 @@ from vibdoc.plant.learning.arriving import arriving
 from vibdoc.plant.learning.like import Casebook, LikeCase
 from vibdoc.plant.learning.voting import Voter
 from vibdoc.plant.limits import Limit
-from vibdoc.plant.naming import Machines
+from vibdoc.plant.naming import Machines, point_of_file
 from vibdoc.plant.past import Past
 from vibdoc.plant.records import Event, Source, Trend
 from vibdoc.plant.sensors import Parts, measured
 from vibdoc.plant.trends import trends_of
-from vibdoc.recordings.measurement import Measurement, Signal
-from vibdoc.recordings.places import guess_place
+from vibdoc.recordings.measurement import Measurement
+from vibdoc.recordings.places import Guess, guess_place
 
 _DISK_TROUBLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
@@ -131,19 +130,12 @@ def _placed(source: Source, measurement: Measurement, machines: Machines | None)
         source = replace(source, time=time, time_stated=True)
     if guess.doubt and not source.time_stated:
         raise VibdocError(f"{guess.doubt} Write its date as 2026-03-14, or list it in a manifest.")
-    if recording.point and not source.point:
-        source = replace(source, point=recording.point, direction=source.direction or recording.direction)
-    # A name with no date and other words than a known machine's follows no pattern, and
-    # channels that name their places know better.
+    # A name with no date and other words than a known machine's follows no pattern.
     has_pattern = guess.time or guess.doubt or not guess.machine or (machines and machines.called(guess.machine))
-    if not source.point and guess.point and has_pattern and not any(map(_has_a_place, measurement.signals)):
-        direction = guess.direction if len(measurement.signals) == 1 else ""
-        source = replace(source, point=guess.point, direction=source.direction or direction)
+    point, direction = point_of_file(measurement.signals, guess if has_pattern else Guess())
+    if point and not source.point:
+        source = replace(source, point=point, direction=source.direction or direction)
     return replace(source, asset=asset) if machines else source
-
-
-def _has_a_place(signal: Signal) -> bool:
-    return bool(signal.sensor.place or place_named(signal.channel.name).end)
 
 
 def run_job(job: Job) -> Outcomes:

@@ -94,9 +94,8 @@ def how_read(bench: Bench, draft: Waiting, number: str) -> dict[str, Any]:
     html = fragment("how_read.html", signals=measurement.signals, time=entry.time, is_dated=is_dated)
     earlier = intake.in_its_place(entry)
     is_same = earlier and earlier.checksum == file_checksum(entry.path)
-    place = fragment(
-        "in_its_place.html", earlier=earlier, is_same=is_same, entry=entry, others=intake.other_points(entry)
-    )
+    doubts = {"machines": intake.like_machines(entry), "others": intake.other_points(entry)}
+    place = fragment("in_its_place.html", earlier=earlier, is_same=is_same, entry=entry, **doubts)
     return {"html": place + html}
 
 
