@@ -4,10 +4,12 @@ import zipfile
 import numpy as np
 import pytest
 from helpers import ARRAY_SETTINGS, ROOT
+from jinja2 import Environment
 
 import vibdoc
 from vibdoc.agent.verification.saved import verify_report
 from vibdoc.reports import pdf
+from vibdoc.reports.compiled import CompiledTemplates
 
 
 def write(out, **options):
@@ -57,3 +59,17 @@ def test_a_pdf_without_a_browser_is_refused_with_a_remedy(tmp_path, monkeypatch)
     with pytest.raises(vibdoc.VibdocError, match="print it to PDF"):
         write(tmp_path, pdf=True)
     assert not contents(tmp_path)
+
+
+def test_a_compiled_template_is_kept_until_it_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", False)
+    (module := tmp_path / "pages.py").touch()
+    (template := tmp_path / "templates/page.html").parent.mkdir()
+
+    def rendered(**options):
+        return Environment(loader=CompiledTemplates(str(module)), **options).get_template("page.html").render(x="<")
+
+    template.write_text("{{ x }} one")
+    assert rendered() == "< one" and rendered(autoescape=True) == "< one"  # which only compiling would change
+    template.write_text("{{ x }} other")
+    assert rendered(autoescape=True) == "&lt; other"

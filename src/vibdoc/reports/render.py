@@ -6,10 +6,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from vibdoc.core.storage import content_checksum, replacing, write_text
+from vibdoc.reports.compiled import CompiledTemplates
 from vibdoc.reports.filters import FILTERS
 from vibdoc.reports.folder import checksum_of
 from vibdoc.reports.states import state_of
@@ -35,12 +36,11 @@ def _static(name: str) -> Markup:
 @cache
 def _templates() -> Environment:
     templates = Environment(
-        loader=PackageLoader("vibdoc.reports"),
+        loader=CompiledTemplates(__file__),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         auto_reload=False,
-        optimized=False,  # folding constants takes a command longer than it saves
     )
     templates.filters |= FILTERS
     templates.globals |= {"static": _static, "state_of": state_of}

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, StrictUndefined
 
 from vibdoc.app.workbench.addresses import address, finding_address, machine_address, reading_address
 from vibdoc.app.workbench.bench import Workbench
@@ -26,6 +26,7 @@ from vibdoc.core.wording import percent
 from vibdoc.plant.wording import forecast_sentence
 from vibdoc.recordings.inspection import Inspection
 from vibdoc.recordings.settings import SETTINGS
+from vibdoc.reports.compiled import CompiledTemplates
 from vibdoc.reports.states import state_name
 
 _FILTERS = (
@@ -37,7 +38,7 @@ _FILTERS = (
 @cache
 def _templates() -> Environment:
     templates = Environment(
-        loader=PackageLoader("vibdoc.app.workbench"),
+        loader=CompiledTemplates(__file__),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

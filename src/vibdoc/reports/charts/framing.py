@@ -22,6 +22,7 @@ _HIGH_ORDER = 12  # meshes and rotor bars lie above it, and bearings below
 _LEAST_TOP_ORDER = 2.4
 _TALL, _VISIBLE = 0.3, 0.03  # of the tallest
 _MARGIN = 1.15  # beyond the last peak that has to show
+_BINS_FOR_A_FLOOR = 2000
 
 
 def _height(curve: Curve, line: Line, harmonics: int) -> float:
@@ -71,10 +72,12 @@ def _frames(view: View, shaft_hz: float, leading: Sequence[Line]) -> bool:
 def _explaining(curve: Curve, line: Line, lines: Sequence[Line], least: float) -> Line | None:
     """The best match of the peak on this line, if one is above `least`. Vane pass can lie within BPFI's slip."""
     step_hz = float(curve.hz[1] - curve.hz[0])
-    near = np.flatnonzero(np.abs(curve.hz - line.hz) <= max(line.tolerance * line.hz, 0.51 * step_hz))
-    if not near.size or curve.amplitudes[near].max() < least:
+    half_hz = max(line.tolerance * line.hz, 0.51 * step_hz)
+    low, high = curve.hz.searchsorted([line.hz - half_hz, line.hz + half_hz]).tolist()
+    near = curve.amplitudes[low:high]
+    if not near.size or near.max() < least:
         return None
-    match = match_of(float(curve.hz[near[curve.amplitudes[near].argmax()]]), list(lines), step_hz)
+    match = match_of(float(curve.hz[low + near.argmax()]), list(lines), step_hz)
     return match.line if match and match.harmonic == 1 and not match.sideband else line
 
 
@@ -82,7 +85,8 @@ def marks_of(
     curve: Curve, view: View, lines: Sequence[Line], leading: Sequence[Line], unit: str, per_hz: float
 ) -> list[Mark]:
     """The leading lines in full. Others show where they explain a tall peak, and a reader can switch on the rest."""
-    marks, floor = [], np.sort(curve.amplitudes)[len(curve.amplitudes) // 2]
+    some = curve.amplitudes[:: 1 + len(curve.amplitudes) // _BINS_FOR_A_FLOOR]
+    marks, floor = [], np.sort(some)[len(some) // 2]
     least = max(_TALL * curve.amplitudes.max(), PEAK_HEIGHT * floor)
     for line in lines:
         is_shaft, explaining = line.name == SHAFT_LINE, _explaining(curve, line, lines, least)
