@@ -8,7 +8,7 @@ from html import unescape
 import numpy as np
 import ollama_server
 import pytest
-from helpers import ARRAY_SETTINGS, DATA, SETTINGS, needs_data, simulated
+from helpers import ARRAY_SETTINGS, BEARING, DATA, SETTINGS, needs_data, simulated
 
 import vibdoc
 from vibdoc.agent.reporting import report_on
@@ -233,3 +233,26 @@ def test_a_real_recording_end_to_end(cli, tmp_path, file, rate, label):
     flags = ("--channel", f"X{file:03}_DE_time", "--rate", rate, "--rpm", 1797, "--bearing", 6205)
     assert cli("report", path, *flags, "--out", tmp_path / "out")[1].startswith(label)
     assert cli("verify", tmp_path / "out")[0] == 0
+
+
+def test_a_grown_defect_is_listed_with_its_whole_lines_as_its_evidence_sums_them(tmp_path):
+    hz, bpfi_hz = np.arange(0, 1000, 0.625), BEARING.bpfi * 24.7
+    lines = {24.7: 0.7, bpfi_hz: 0.6, 2 * bpfi_hz: 0.5, 3 * bpfi_hz: 0.3, 4 * bpfi_hz: 0.2}
+    amplitudes = 0.005 * np.random.default_rng(0).uniform(0.7, 1.3, len(hz))
+    amplitudes += sum(height * np.exp(-0.4 * ((hz - at) / hz[1]) ** 2) for at, height in lines.items())
+    spectrum = ExportedSpectrum("Velocity", hz, amplitudes, "mm/s")
+    written = vibdoc.report(Recording((), 0, 1482, spectra=(spectrum,)), tmp_path, **SETTINGS)
+    first = next(row for row in evidence_of(written, "peak_list")[0]["peaks"] if row["match"] == "BPFI")
+    # The power of all its bins, over a Hann window's bandwidth.
+    assert first["amplitude"]["value"] == pytest.approx(0.6 * np.sqrt(np.sqrt(np.pi / 0.8) / 1.5), rel=0.03)
+    for_planner = text_of(written.path).partition("For the analyst")[0]
+    assert "channel" not in for_planner and "could not show early" not in for_planner
+
+
+def test_a_healthy_first_page_names_the_loudest_probe(tmp_path):
+    turns, noise = np.arange(20_000) / 400, np.random.default_rng(0).normal(0, 0.3, (20_000, 2))
+    swings = np.c_[20 * np.sin(2 * np.pi * turns), 12 * np.cos(2 * np.pi * turns)] + noise * [1, 2]
+    (machine := tmp_path / "turbine.toml").write_text('bearings = [{ name = "B1", type = "sleeve" }]')
+    written = vibdoc.report(swings, tmp_path / "out", rate=10_000, rpm=1500, unit="um", machine=machine)
+    for_planner = text_of(written.path).partition("For the analyst")[0]
+    assert re.search(r"highest at “channel 1”, with 4\d", for_planner) and for_planner.count("µm") == 1

@@ -55,8 +55,10 @@ class EnvelopeComb(Evidence):
                 "comb",
                 f"The envelope spectrum has {count} harmonic{'s' if count > 1 else ''} of {name}, measured {where}.",
             )
-        if count or self.family != BearingFault.UNLOCATED:
+        if self.modulation_depth.value:
             yield "comb", f"The mean modulation depth at the harmonics of {name} is {self.modulation_depth}."
+        elif self.family != BearingFault.UNLOCATED:
+            yield "comb", f"No family of {name} stands out of the envelope spectrum."
         if self.sideband_spacing and self.modulation_depth.value >= CLEAR:
             yield "comb", f"Sidebands surround {name} at a spacing of {self.sideband_spacing}."
 
@@ -96,7 +98,8 @@ class LockedImpacts(Evidence):
 
     def sentences(self) -> Sentences:
         where = f"at {self.frequency}, which is {self.order} shaft speed"
-        yield "locked", f"Something swells or strikes without slip {where}, with a depth of {self.modulation_depth}."
+        depth = f"with a mean modulation depth of {self.modulation_depth}"
+        yield "locked", f"Something swells or strikes without slip {where}, {depth}."
 
 
 def sideband_hz(analysis: Analysis, family: str) -> float:
@@ -126,7 +129,7 @@ def comb_evidence(point: Point, comb: Comb) -> EnvelopeComb:
 
 
 def locked_evidence(point: Point, comb: Comb) -> LockedImpacts:
-    return LockedImpacts(hertz(comb.hz), Quantity(comb.hz / point.shaft_hz, "×"), ratio(comb.strength))
+    return LockedImpacts(hertz(comb.hz), Quantity(comb.hz / point.own_shaft_hz, "×"), ratio(comb.strength))
 
 
 def fault_frequencies(point: Point) -> list[FaultFrequencies]:

@@ -47,13 +47,12 @@ class Levels(Evidence):
                 f"The machine's {self.undecided} is not given, and the strictest limit that may apply is "
                 f"{self.strictest_limit}.",
             )
-        # Of a recorded velocity, this would read as a second value of the one that the limits' band gives.
-        is_velocity = self.velocity and dimension_of(self.rms.unit) == Dimension.VELOCITY
-        overall = f"The overall level{' with no filter' if is_velocity else ''} is {self.rms}"
+        # Else it would read as a second value of the velocity or the acceleration, which are those of a band.
+        overall = f"The overall level{' with no filter' if self.velocity else ''} is {self.rms}"
         if self.peak:
             yield "levels", f"{overall}, and the largest swing is {self.peak}."
             yield "levels", f"The kurtosis is {self.kurtosis}, and the crest factor is {self.crest_factor}."
-        else:
+        elif self.rms != self.velocity:
             yield "levels", f"{overall}."
 
     def _against_limits(self, velocity: Quantity) -> str:

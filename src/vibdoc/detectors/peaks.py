@@ -7,7 +7,9 @@ import numpy as np
 
 from vibdoc.core.labels import Label
 from vibdoc.core.quantities import Quantity, hertz
+from vibdoc.detectors.bearing import BearingFault
 from vibdoc.detectors.interface import Line, View
+from vibdoc.dsp.combs import Comb
 from vibdoc.dsp.envelope import raw_envelope
 from vibdoc.dsp.lines import hann_offset
 from vibdoc.table.point import Point
@@ -18,9 +20,11 @@ PEAK_HEIGHT = 4.0
 PROBE_UNIT = "µm"
 HUMP = "top of a hump"
 _HUMPS_LISTED = 3
+_FAINTEST_LISTED = 0.005  # of the tallest, for a peak on no known line
 _NEIGHBOURHOOD = 64
 _SLIPPING = 0.01  # the tolerance of a line that slips
 _UNSUSPECTED_HARMONICS = 4
+_WIDTH, _BEARING_WIDTH = 0.004, 0.003  # over which the detectors sum a line
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,15 +66,22 @@ def views_of(point: Point) -> tuple[View, ...]:
     return tuple(View) if point.has_waveform else (View.VELOCITY, View.ACCELERATION)
 
 
-def curve_of(point: Point, view: View, band_hz: tuple[float, float] | None = None) -> Curve:
-    """The envelope is that of `band_hz`, or else of the band in which the leading comb shows best."""
+def _comb_of(point: Point, fault: Label | None) -> Comb:
+    """A bearing's leading comb or, for another fault, the deepest of all, since teeth and vanes strike without slip."""
+    leader, locked = point.analysis.leader, point.analysis.locked
+    is_another = fault and not isinstance(fault, BearingFault)
+    return max((leader, *locked), key=lambda comb: comb.strength) if is_another else leader
+
+
+def curve_of(point: Point, view: View, band_hz: tuple[float, float] | None = None, fault: Label | None = None) -> Curve:
+    """The envelope is that of `band_hz`, or else of the band in which the comb of `fault` shows best."""
     if view != View.ENVELOPE and not point.is_envelope:
         unit = "mm/s" if view == View.VELOCITY else "g"
         amplitudes = point.amplitudes(unit)
         # Integration blows up the drift below the velocity band.
         amplitudes[point.hz < min(2.0, 0.2 * point.shaft_hz)] = 0
         return Curve(point.hz, amplitudes, unit if point.calibrated else "units")
-    envelopes, band = point.analysis.envelopes, point.analysis.leader.band
+    envelopes, band = point.analysis.envelopes, _comb_of(point, fault).band
     if point.is_envelope:
         return Curve(point.hz, point.spectrum.amplitude * (point.spectrum.rms / np.sqrt(2)), point.unit or "units")
     if band_hz is None:
@@ -83,9 +94,11 @@ def curve_of(point: Point, view: View, band_hz: tuple[float, float] | None = Non
     return Curve(np.arange(len(depths)) * spectra.step_hz, depths, "", (float(low_hz), float(high_hz)))
 
 
-def shown_curve(point: Point, view: View, band_hz: tuple[float, float] | None = None) -> Curve:
+def shown_curve(
+    point: Point, view: View, band_hz: tuple[float, float] | None = None, fault: Label | None = None
+) -> Curve:
     """The curve for a chart or a list of peaks. A probe is judged by its displacement, and so shows that."""
-    curve = curve_of(point, view, band_hz)
+    curve = curve_of(point, view, band_hz, fault)
     if point.is_probe and view == View.VELOCITY:
         return Curve(curve.hz, np.where(curve.amplitudes > 0, point.amplitudes(PROBE_UNIT), 0), PROBE_UNIT)
     return curve
@@ -177,7 +190,9 @@ def listed_peaks(
     if not peaks:
         return []
     values, (low, high) = curve.amplitudes, np.searchsorted(curve.hz, range_hz)
-    taller = low + np.flatnonzero(values[low:high] > max(peak.amplitude.value for peak in peaks))
+    tallest = max(peak.amplitude.value for peak in peaks)
+    peaks = [peak for peak in peaks if peak.match or peak.amplitude.value >= _FAINTEST_LISTED * tallest]
+    taller = low + np.flatnonzero(values[low:high] > tallest)
     tops = [
         top
         for top in taller[np.argsort(-values[taller])[: 40 * count]].tolist()
@@ -207,10 +222,14 @@ def _peak(point: Point, curve: Curve, top: int, lines: list[Line], prefer: Label
     amplitude = height * (1 - offset**2) / float(np.sinc(offset))
     match, is_envelope = match_of(hz, lines, resolution_hz, prefer), curve.band_hz or point.is_envelope
     # What the table has measured already keeps that value, so that no page shows two.
-    if is_envelope and abs(point.analysis.leader.hz - hz) < resolution_hz:
-        hz = point.analysis.leader.hz
-    if not is_envelope and match and match.line.name.endswith("1×") and point.calibrated and point.speed.confirmed:
-        amplitude = float(point.lines(np.array([match.harmonic * match.line.hz]), curve.unit)[0]) or amplitude
+    is_shafts = match and match.line.name.endswith("1×") and point.speed.confirmed
+    known_hz = [comb.hz for comb in (point.analysis.leader, *point.analysis.locked)] if is_envelope else []
+    known_hz += [match.harmonic * match.line.hz] if match and is_shafts else []
+    hz = next((each for each in known_hz if abs(each - hz) < resolution_hz / 2), hz)
+    is_findings = match and prefer and match.line.fault == prefer and not match.sideband
+    if (is_shafts or is_findings) and not is_envelope and point.calibrated:
+        width = _BEARING_WIDTH if match and _slips(match.line) else _WIDTH
+        amplitude = float(point.lines(np.array([hz]), curve.unit, width)[0]) or amplitude
     return Peak(
         hertz(hz),
         Quantity(hz / point.shaft_hz, "×"),

@@ -1,11 +1,14 @@
 """What a report says of a machine beyond what its recordings hold."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
 from vibdoc.plant.learning.like import LikeCase
 from vibdoc.plant.records import Event, PlantFinding, Trend
+
+_ISO_DAY = re.compile(r"\b(on|On|about|to|range:|since|by|of) (\d{4}-\d\d-\d\d)(?![\w-]|\.\w)")
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ class Cover:
 def day_of(time: date) -> str:
     """With the month by name, which no country misreads."""
     return f"{time.day} {time:%B %Y}"
+
+
+def with_days(sentence: str, written: Callable[[datetime], str] = day_of) -> str:
+    """A sentence of the plant, with its dates written as all others on the page."""
+    return _ISO_DAY.sub(lambda found: f"{found[1]} {written(datetime.fromisoformat(found[2]))}", sentence)
 
 
 def moment_of(time: datetime) -> str:

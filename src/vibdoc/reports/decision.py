@@ -29,7 +29,7 @@ class Decision(Evidence):
 
     def sentences(self) -> Sentences:
         if self.runner_up is None:
-            yield "why", "No other fault was in the running."
+            yield "why", "No other fault's pattern shows, so there is no runner-up."
         elif self.decided_by:
             yield "why", f"The runner-up, {self.runner_up.phrase}, is less likely because {self.decided_by}."
         else:

@@ -100,6 +100,11 @@ class Document:
             return _WITH_BEARINGS_HIDDEN[label]
         return headline_of(label, subject.conclusion.suspect)
 
+    def point(self, subject: Subject) -> str:
+        """Where it shows best. A lone channel is no place worth naming."""
+        place = subject.conclusion.place
+        return "" if place.startswith("channel ") and len(self.examination.measurement.signals) == 1 else place
+
     def state(self, subject: Subject) -> str:
         finding = self.overruling(subject)
         return state_of(finding.label, finding.severity) if finding else subject.state

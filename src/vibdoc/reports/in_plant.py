@@ -12,7 +12,7 @@ from vibdoc.plant.findings.tracks import named
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import Event, EventKind, PlantFinding, Sign, Stage, Subject
 from vibdoc.plant.rounds import ROUND_SPAN
-from vibdoc.reports.cover import day_of
+from vibdoc.reports.cover import day_of, with_days
 from vibdoc.reports.filters import sentence_case
 from vibdoc.reports.states import state_of
 
@@ -53,7 +53,8 @@ class Notice:
             "In the plant": summary_of(finding),
         }
         state, known = state_of(finding.label, finding.severity), {name: text for name, text in facts.items() if text}
-        return cls(headline_of(finding.label, finding.suspect), state, action_of(finding), finding.reason, known)
+        reason = with_days(finding.reason)
+        return cls(headline_of(finding.label, finding.suspect), state, action_of(finding), reason, known)
 
 
 def headline_of(label: Label, suspect: Label | None) -> str:
@@ -91,7 +92,7 @@ def action_of(finding: PlantFinding) -> str:
     """What is to be done now."""
     if not finding.is_open:
         return _ENDS[finding.stage]
-    return finding.action.replace(f"{finding.due:%Y-%m-%d}", day_of(finding.due)) if finding.due else finding.action
+    return with_days(finding.action)
 
 
 def deadline_of(finding: PlantFinding) -> str:

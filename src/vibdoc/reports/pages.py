@@ -96,7 +96,9 @@ def main_page(examination: Examination, subjects: Sequence[Subject], cover: Cove
     whole["networks"] = _said(each.assessment for each in standings)
     whole["like"] = _said(map(Precedent.of, cover.like_cases))
     checks = Checks.of(examination.coverage)
-    whole["summary"] = _summary(leader)
+    # Of a sound machine, the level that tells is that of its loudest point.
+    loudest = tables["points"].statements() if "points" in tables and leader.label.is_clear else []
+    whole["summary"] = _summary(leader, loudest)
     if leader.label.is_clear:  # one who reads no further must know what it leaves open
         whole["summary"] += statements_on(("gaps",), [checks])
     rest = {
@@ -194,9 +196,9 @@ def sub_page(subject: Subject) -> Page:
     return Page(subject.page_name, [subject], _without_repeats(whole, rest), query, charts, tables)
 
 
-def _summary(subject: Subject) -> list[Statement]:
+def _summary(subject: Subject, other_proof: list[Statement]) -> list[Statement]:
     """What it is and why, for one who reads no further."""
-    proof = _said(subject.support[:1])[:_SENTENCES_OF_PROOF]
+    proof = other_proof or _said(subject.support[:1])[:_SENTENCES_OF_PROOF]
     known = [each.text for each in subject.says("reason", "action", "next_step")]
     proof = [each for each in proof if each.text not in known]
     opening = subject.says("reason") if subject.label == Condition.INCONCLUSIVE else subject.says("fault", "reason")

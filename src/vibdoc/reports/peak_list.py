@@ -14,6 +14,7 @@ from vibdoc.reports.charts.signals import motion_of
 from vibdoc.table.point import Point
 
 PEAKS = 8
+_A_RANGE = 0.05  # a line as loose as this, such as oil whirl, has no one calculated frequency
 
 
 def at_own_shaft(point: Point, peak: Peak) -> Peak:
@@ -51,11 +52,11 @@ class PeakList(Evidence):
 
     @classmethod
     def of(cls, point: Point, view: View, span_hz: tuple[float, float], lines: list[Line], fault: Label | None) -> Self:
-        rows, curve = [], shown_curve(point, view)
+        rows, curve = [], shown_curve(point, view, fault=fault)
         for peak in listed_peaks(point, curve, lines, PEAKS, span_hz, fault):
             calculated = None
             match = match_of(peak.frequency.value, lines, point.spectrum.step_hz, fault) if peak.stands_out else None
-            if match and match.line.name != MEASURED_LINE:
+            if match and match.line.name != MEASURED_LINE and match.line.tolerance < _A_RANGE:
                 calculated = hertz(match.harmonic * match.line.hz + match.sideband * (match.line.sideband_hz or 0))
             # Every shaft has harmonics, so they do not count for the fault that raises its 1×.
             own = bool(

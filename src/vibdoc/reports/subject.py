@@ -5,6 +5,7 @@ from functools import cached_property
 
 from vibdoc.core.evidence import Evidence, Statement, statements_on
 from vibdoc.core.labels import Condition, Label, Severity
+from vibdoc.detectors.bearing import BearingFault, SurfaceFault
 from vibdoc.detectors.interface import Line, View
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.sweep import SensorResult
@@ -72,6 +73,10 @@ class Subject:
     def fault(self) -> Label | None:
         """The one whose lines the charts mark."""
         return self.label if self.label.is_alarm and self.label != Condition.ABNORMAL else self.conclusion.suspect
+
+    @property
+    def is_of_a_bearing(self) -> bool:
+        return isinstance(self.label, BearingFault | SurfaceFault)
 
     @property
     def part(self) -> str:

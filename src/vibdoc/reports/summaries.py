@@ -135,11 +135,11 @@ class Points(Evidence):
         return {name: level for name in _LEVELS for row in self.points if (level := getattr(row, name))}
 
     def sentences(self) -> Sentences:
-        levels = {row: row.velocity.value for row in self.points if row.velocity}
-        if len(levels) > 1:
-            row = max(levels, key=levels.__getitem__)
-            above = ", which is above its limit" if row.above_limit else ""
-            yield "points", f"The velocity is highest at {quoted(row.point)}, with {row.velocity}{above}."
+        for name in ("velocity", "displacement"):
+            if len(rows := [row for row in self.points if getattr(row, name)]) > 1:
+                row = max(rows, key=lambda each: getattr(each, name).value)
+                above = ", which is above its limit" if row.above_limit else ""
+                yield "points", f"The {name} is highest at {quoted(row.point)}, with {getattr(row, name)}{above}."
 
 
 def _remark(findings: list[Finding], verdict_reason: str) -> str:
@@ -177,7 +177,8 @@ def _with_echo(result: SensorResult, examination: Examination) -> PointRow:
     row, named = _point_row(result, examination.verdict.reason), examination.findings
     if not row.fault_label.is_alarm or any(each.signal in (result.signal, None) for each in named):
         return row
-    return replace(row, echo=True, remark="It only hears a fault that shows best at another point.")
+    source = next((each for each in named if each.label == row.fault_label), named[0]).signal
+    return replace(row, echo=True, remark=f"It hears the fault that shows best at {source.name}." if source else "")
 
 
 @dataclass(frozen=True)

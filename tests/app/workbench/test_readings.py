@@ -105,3 +105,16 @@ def test_the_peak_list_has_the_tallest_hump_and_counts_the_sensors_own_shaft(ser
     assert "Order of fan" in peaks and re.search(r"Matches 60\d[\d.]* Hz .* top of a hump", peaks.replace("599", "600"))
     assert re.search(r" 1× [\d.]+ mm/s RMS fan 1×", peaks) and re.search(r" 2× [\d.]+ mm/s RMS (motor 1|fan 2)×", peaks)
     assert reply["per_hz"] == pytest.approx(2 / SHAFT_HZ, rel=0.01)
+
+
+def test_a_knocking_tooth_is_charted_in_the_band_that_its_evidence_tells_of(served_demo):
+    (finding,) = served_demo.plant.findings("G-301 Conveyor drive")
+    report = text_of(served_demo.client.get(f"/readings/{finding.reading}/report.html").text)
+    hz, order, mean = re.search(r"without slip at (\S+) Hz, which is (\S+) .*? depth of ([\d.]+)\.", report).groups()
+    assert float(re.search(rf"impacts – {hz} {order} (\S+)", report)[1]) > 0.7 * float(mean)
+
+
+def test_an_earlier_rounds_report_writes_every_date_alike(served_demo):
+    first = served_demo.plant.readings("P-101 Feed pump")[0]
+    page = text_of(first_page(served_demo, first.id))
+    assert "It was due on" in page and not re.search(r"\d{4}-\d\d-\d\d", page)

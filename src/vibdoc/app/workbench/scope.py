@@ -228,7 +228,7 @@ class Scope:
     @cached_property
     def _curve_and_lines(self) -> tuple[Curve, list[Line]]:
         assert self.point
-        return shown_curve(self.point, self.view, self._band_hz), expected_lines(self.point)
+        return shown_curve(self.point, self.view, self._band_hz, self.fault), expected_lines(self.point)
 
     def _peak_near(self, hz: float) -> Peak:
         assert self.point

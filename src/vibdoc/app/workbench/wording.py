@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 from vibdoc.core.quantities import Quantity
 from vibdoc.plant.records import Forecast
 from vibdoc.recordings.settings import without_flags
+from vibdoc.reports import cover
 
 _DAYS_IN_MONTH = 30.4
 # Remedies that only a terminal can follow, and what a page says instead.
@@ -21,7 +22,6 @@ _FOR_A_TERMINAL = (
     (r", or add its geometry to .*bearings\.toml", ""),
 )
 # After one of these words it is a date, and no part of a file's name.
-_ISO_DAY = re.compile(r"\b(on|On|about|to|range:|since|by|of) (\d{4}-\d\d-\d\d)(?![\w-]|\.\w)")
 
 
 def for_a_page(message: str) -> str:
@@ -42,8 +42,7 @@ def day(time: datetime) -> str:
 
 
 def with_days(sentence: str) -> str:
-    """A sentence of the plant, with its dates written as all others on the page."""
-    return _ISO_DAY.sub(lambda found: f"{found[1]} {day(datetime.fromisoformat(found[2]))}", sentence)
+    return cover.with_days(sentence, day)
 
 
 def moment(time: datetime) -> str:

@@ -91,7 +91,7 @@ def signal_chart(
         overlays = {"Baseline": point.baseline} if point.baseline else {}
     if point.is_envelope:
         overlays = {}  # a profile keeps depths, and this curve is in the collector's unit
-    curve, lines = shown_curve(point, view, display.band_hz), known_lines(point) if lines is None else lines
+    curve, lines = shown_curve(point, view, display.band_hz, fault), known_lines(point) if lines is None else lines
     return spectrum_chart(curve, view, point.shaft_hz, display, lines=lines, fault=fault, overlays=overlays, shap=shap)
 
 
