@@ -31,7 +31,16 @@ class Networks:
 
 
 def heard_by_networks(points: Sequence[Point]) -> list[Point]:
-    return [point for point in points if point.has_waveform and point.speed_source != SpeedSource.UNKNOWN]
+    """Those with a speed, since every line is read by its order."""
+    return [point for point in points if point.speed_source != SpeedSource.UNKNOWN]
+
+
+def _opinions(model: Model, points: Sequence[Point]) -> list[Opinion]:
+    """A model that has learnt only waveforms gets no other form."""
+    read = [point for point in points if point.has_waveform or model.card.reads_spectra]
+    if model.recipe.reads_all_sensors and len(read) > MOST_IN_A_GRAPH:
+        read = sorted(read, key=lambda point: point.acceleration_g)[-MOST_IN_A_GRAPH:]
+    return opinions_of(model, read) if read else []
 
 
 def beliefs_in(opinions: Sequence[Opinion]) -> dict[Label, float]:
@@ -49,14 +58,11 @@ class Panel:
 
     @cached_property
     def _of_each(self) -> list[Opinion]:
-        return opinions_of(self.networks.bearing or load_model(), self.points)
+        return _opinions(self.networks.bearing or load_model(), self.points)
 
     @cached_property
     def _of_all(self) -> list[Opinion]:
-        loudest = self.points
-        if len(loudest) > MOST_IN_A_GRAPH:
-            loudest = sorted(loudest, key=lambda point: point.acceleration_g)[-MOST_IN_A_GRAPH:]
-        return opinions_of(self.networks.machine or load_model(MACHINE_MODEL), loudest)
+        return _opinions(self.networks.machine or load_model(MACHINE_MODEL), self.points)
 
     def opinions_at(self, signal: Signal) -> tuple[Opinion, ...]:
         """The graph network takes part from two sensors on, and with one where the judge has asked."""

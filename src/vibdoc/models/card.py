@@ -81,6 +81,7 @@ class Card:
     calibration: Calibration
     reliability: ReliabilityScores | None = None
     notes: list[str] = field(default_factory=list)
+    reads_spectra: bool = False  # whether it was trained on analysers' spectra and collectors' envelopes too
     actions: dict[str, str] = field(default_factory=dict)  # for classes that the user named
     # Of a model for one machine:
     rate_hz: float = 0.0

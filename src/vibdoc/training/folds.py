@@ -11,7 +11,7 @@ from vibdoc.diagnosis.weights import SHIPPED, Weights
 from vibdoc.models.folder import CARD, DEFAULT_MODEL, MACHINE_MODEL, load_model
 from vibdoc.training import judge_fit
 from vibdoc.training.judge_examples import SIMULATED
-from vibdoc.training.real import Labelled, labelled_recordings, real_sightings
+from vibdoc.training.real import Labelled, labelled_recordings
 
 EVERY_MACHINE = "every-machine"  # the folder of the weights that are shipped
 
@@ -41,6 +41,7 @@ def known_machines(machines: Sequence[str]) -> Known:
 def _fit_networks(recordings: list[Labelled], known: Known, folder: Path, simulated: int | None) -> None:
     from vibdoc.training.any_machine import SIMULATED_MACHINES, Course
     from vibdoc.training.curricula import CURRICULA
+    from vibdoc.training.real_sightings import real_sightings
     from vibdoc.training.simulated import simulated_sightings
 
     if lacking := [(fold, name) for name in CURRICULA for fold in known if not (folder / fold / name / CARD).exists()]:

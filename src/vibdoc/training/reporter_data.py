@@ -19,7 +19,7 @@ from vibdoc.training.dataset import class_names, labelled_rows
 from vibdoc.training.own_machine import Options, train_on_manifest
 from vibdoc.training.reporter import fit_reporter
 from vibdoc.training.sightings import first_points
-from vibdoc.training.simulated import simulated_truth
+from vibdoc.training.simulated import simulated_truths
 
 SIMULATED_EXAMPLES = 300
 
@@ -39,7 +39,9 @@ def _any_machine_inputs(manifests: list[Path], model: Model, flags: Settings) ->
     """The reporter learns from simulated machines, and every real recording is held out."""
     rows = [row for manifest in manifests for row in read_manifest(manifest)]
     real = [first_points(measure(row.source(), Settings.of_row(row, flags))) for row in rows]
-    simulated = [first_points(simulated_truth(seed).measurement) for seed in range(SIMULATED_EXAMPLES)]
+    simulated = [
+        first_points(each.measurement) for seed in range(SIMULATED_EXAMPLES) for each in simulated_truths(seed)
+    ]
     training, held_out = (
         np.array([sight.inputs for points in part for sight in model.recipe.look(points)]) for part in (simulated, real)
     )

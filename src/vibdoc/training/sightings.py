@@ -27,7 +27,7 @@ class Sighting:
     inputs: np.ndarray
     links: np.ndarray
     at_fault: np.ndarray
-    whole: bool = False  # a real recording as it is, with no baseline
+    whole: str = ""  # the form, where it is all of a real recording with no baseline
 
     @property
     def lines(self) -> np.ndarray:

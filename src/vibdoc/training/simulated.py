@@ -1,6 +1,6 @@
-"""Simulated machines as the networks meet them: with and without a machine file, a unit and a baseline."""
+"""Simulated machines as the networks meet them: in every form, with or without a machine file, unit and baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +19,7 @@ from vibdoc.simulation.parts import log_uniform
 from vibdoc.simulation.scene import Collector
 from vibdoc.simulation.signatures import SIGNATURES
 from vibdoc.simulation.trains import Layout, Train
-from vibdoc.training.judge_examples import SIMULATED
+from vibdoc.training.judge_examples import SIMULATED, Form, forms_of, in_form
 from vibdoc.training.sightings import GRADES, Sighting, regained, sighted
 
 # `abnormal` is what is left when nothing can be named, so no network learns it. Nor does one learn a fault that only
@@ -28,6 +28,8 @@ FAULTS = [label for label, each in SIGNATURES.items() if label != Condition.ABNO
 MOST_SENSORS = 6
 # Shares of the examples.
 SOUND, WITH_BASELINE, WITH_UNIT, ROUTE_COLLECTOR = 0.3, 0.4, 0.75, 0.2
+ALSO_IN = {Form.SPECTRA: 0.3, Form.WIRELESS: 0.1}
+ONE_SPECTRUM = 0.3  # of the routes: they store only the velocity or only the envelope
 # Faults too faint to see are taught too, so that a probability says how often such a signal is a fault's.
 FAINTEST = -0.3
 _COMMON = (*LOCATED[:3], "unbalance", "misalignment", "looseness")
@@ -42,6 +44,9 @@ class Truth:
     grade: Severity
     channels: list[str] | None = None
 
+    def sighted(self, machine: str) -> list[Sighting]:
+        return sighted(machine, self.measurement, self.label, self.grade, self.channels)
+
 
 def _collector(rng: np.random.Generator) -> Collector:
     if rng.random() < ROUTE_COLLECTOR:
@@ -50,11 +55,17 @@ def _collector(rng: np.random.Generator) -> Collector:
     return Collector(rate_hz, min(log_uniform(rng, 0.8, 8), 80_000 / rate_hz))
 
 
-def _measured(rng: np.random.Generator, now: Recording, before: Recording | None, machine: Machine) -> Measurement:
-    keep_unit, gain = rng.random() < WITH_UNIT, rng.lognormal(0, 0.2)
-    # A sensor is never mounted twice alike.
-    baseline = regained(before, gain * rng.lognormal(0, 0.15), keep_unit=keep_unit) if before else None
-    return measure(regained(now, gain, keep_unit=keep_unit), Settings(machine=machine, baseline=baseline))
+def in_some_forms(
+    rng: np.random.Generator, now: Recording, before: Recording | None, machine: Machine
+) -> Iterator[Measurement]:
+    """As it is, and now and then also as a route's spectra or a wireless sensor's message."""
+    for form in forms_of(now):
+        if rng.random() < ALSO_IN.get(form, 1):
+            signals = in_form(form, now, machine, before).signals
+            if form == Form.SPECTRA and rng.random() < ONE_SPECTRUM:
+                is_envelope = rng.random() < 0.5
+                signals = tuple(each for each in signals if each.channel.envelope == is_envelope)
+            yield Measurement(signals)
 
 
 def _as_told(rng: np.random.Generator, case: Case) -> Machine:
@@ -67,28 +78,42 @@ def _as_told(rng: np.random.Generator, case: Case) -> Machine:
     return Machine(bearings=tuple(flagged) if told < 0.85 else ())
 
 
-def simulated_truth(seed: int) -> Truth:
-    rng = np.random.default_rng([seed, 4])
+def drawn_fault(rng: np.random.Generator) -> tuple[str, float]:
+    """A label, which may be `healthy`, and a size."""
     weights = np.array([3 if label in _COMMON else 1 for label in FAULTS])
     label = "healthy" if rng.random() < SOUND else str(rng.choice(FAULTS, p=weights / weights.sum()))
-    size = rng.uniform(FAINTEST, 1)
+    return label, rng.uniform(FAINTEST, 1)
+
+
+def simulated_truths(seed: int) -> Iterator[Truth]:
+    """One random machine: its waveforms, and now and then another form of them."""
+    rng = np.random.default_rng([seed, 4])
+    label, size = drawn_fault(rng)
     case = random_case(seed, label, size=size, collector=_collector(rng), age=random_age(rng))
     another_day = replace(case, duty=replace(case.duty, load=rng.uniform(0.4, 1)))
     before = another_day.baseline if rng.random() < WITH_BASELINE else None
-    measurement = _measured(rng, case.recording, before, _as_told(rng, case))
+    return truths_of(rng, case, case.recording, before)
+
+
+def truths_of(rng: np.random.Generator, case: Case, now: Recording, before: Recording | None) -> Iterator[Truth]:
+    """A recording of a case and its baseline, as users might give them."""
+    keep_unit, gain = rng.random() < WITH_UNIT, rng.lognormal(0, 0.2)
+    # A sensor is never mounted twice alike.
+    before = before and regained(before, gain * rng.lognormal(0, 0.15), keep_unit=keep_unit)
+    now, machine = regained(now, gain, keep_unit=keep_unit), _as_told(rng, case)
     near = [s.channel for s in case.machine.sensors if not case.defect or any(map(s.sits_on, case.defect.points))]
-    signals = [measurement.signals[index] for index in rng.permutation(len(measurement.signals))]
-    signals = sorted(signals, key=lambda signal: signal.channel.name not in near)[:MOST_SENSORS]
-    if not measurement.machine.sensors and rng.random() < 0.7:
-        # Nor do their channels' names say where the sensors are.
-        signals = [replace(signal, sensor=Sensor(str(number))) for number, signal in enumerate(signals)]
-    grade = GRADES[int(np.searchsorted([0.25, 0.65], size))]
-    return Truth(Measurement(tuple(signals)), label, grade, near)
+    names = sorted(rng.permutation([each.name for each in now.channels]), key=lambda name: name not in near)
+    grade = GRADES[int(np.searchsorted([0.25, 0.65], case.defect.size if case.defect else 0))]
+    is_unplaced = not machine.sensors and rng.random() < 0.7  # nor do their channels' names say where the sensors are
+    for measurement in in_some_forms(rng, now, before, machine):
+        signals = sorted(measurement.signals, key=lambda signal: names.index(signal.channel.name))[:MOST_SENSORS]
+        if is_unplaced:
+            signals = [replace(each, sensor=Sensor(str(names.index(each.channel.name)))) for each in signals]
+        yield Truth(Measurement(tuple(signals)), case.label, grade, near)
 
 
 def _sightings(seed: int) -> list[Sighting]:
-    truth = simulated_truth(seed)
-    return sighted(SIMULATED, truth.measurement, truth.label, truth.grade, truth.channels)
+    return [sighting for truth in simulated_truths(seed) for sighting in truth.sighted(SIMULATED)]
 
 
 def simulated_sightings(seeds: Sequence[int]) -> list[Sighting]:

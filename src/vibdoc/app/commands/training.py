@@ -44,7 +44,8 @@ def network(arguments: Namespace) -> None:
 def any_machine(arguments: Namespace) -> None:
     from vibdoc.training.any_machine import SIMULATED_MACHINES, Course, train_any_machine
     from vibdoc.training.curricula import CURRICULA
-    from vibdoc.training.real import labelled_recordings, real_sightings
+    from vibdoc.training.real import labelled_recordings
+    from vibdoc.training.real_sightings import real_sightings
     from vibdoc.training.simulated import simulated_sightings
 
     check_destination(arguments.out)

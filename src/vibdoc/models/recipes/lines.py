@@ -8,14 +8,17 @@ stem, and a family one stride of its first block.
 The second row is what the first is held against: the baseline, the strongest line and the sensor's surroundings.
 A real defect fills every family with lines, and a sound bearing has deep ones in its quiet bands. So a depth tells
 little until it is set beside the others and beside all the ringing.
+
+A spectrum that came with no envelope is read in an envelope's place. The last values of the level say which form it is.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from vibdoc.dsp.combs import BROAD, LOWEST_IMPACT_ORDER, NOISE_SIGMAS, SLIP_TOLERANCE, UNCONFIRMED_SPEED_TOLERANCE
+from vibdoc.dsp.envelope import collected_envelope
 from vibdoc.dsp.lines import LineSpectra
 from vibdoc.dsp.speed import USUAL_MAINS_HZ
 from vibdoc.models.card import RecipeName
@@ -23,6 +26,7 @@ from vibdoc.models.recipes.recipe import Recipe, Sight
 from vibdoc.models.recipes.sums import BandSums
 from vibdoc.models.recipes.surroundings import SURROUNDINGS, surroundings_of
 from vibdoc.recordings.profile import BANDS_HZ, ENVELOPE_ORDERS
+from vibdoc.table.analysis import Analysis
 from vibdoc.table.point import Point, once_per_point
 
 ANY_ORDER = "impacts at any order"
@@ -55,9 +59,10 @@ class PointLines:
 
 @once_per_point
 def lines_of(point: Point) -> PointLines:
-    analysis, sums = point.analysis, BandSums(point)
+    ringing, sums = _with_an_envelope(point), BandSums(point)
+    analysis = ringing.analysis
     spectra, shaft_hz = analysis.envelopes.spectra, analysis.speed.shaft_hz
-    hz = _fundamentals_hz(point)[:, None] * HARMONICS
+    hz = _fundamentals_hz(ringing)[:, None] * HARMONICS
     cage_hz = analysis.cage_hz
     around = np.abs(hz + np.array([0, 0, -shaft_hz, shaft_hz, -cage_hz, cage_hz])[:, None, None])
     further = hz + hz[:, -1:]  # the next four harmonics, which only sharp impacts reach
@@ -68,7 +73,7 @@ def lines_of(point: Point) -> PointLines:
         *_depth_readings(deepest),
         _scaled(depths[:, 1].mean(axis=0)),
         0.5 * np.log1p(np.maximum(reading.significance[:, 1].max(axis=0) - 3, 0)),
-        _locked(point, hz),
+        _locked(ringing, hz),
         sums.prominence(hz, sums.half_width_hz(hz, NARROW)),
     ]
     values = np.zeros((2, len(NODES), len(HARMONICS), READINGS), np.float32)
@@ -76,13 +81,29 @@ def lines_of(point: Point) -> PointLines:
     if point.baseline:
         before = _depth_readings(_baseline_depths(point.baseline.envelope, around / point.shaft_hz))
         values[1, :-1, :, :BASELINE_READINGS] = np.stack(before, axis=2)
-    in_all_ringing = (depths[:, 1] * point.ringing_shares[:, None, None]).max(axis=0)
+    in_all_ringing = (depths[:, 1] * ringing.ringing_shares[:, None, None]).max(axis=0)
     values[1, :-1, :, BASELINE_READINGS:] = np.stack(_contrasts(deepest, in_all_ringing), axis=2)
     values[:, :-1] *= (hz > 0)[:, :, None]
-    levels = _levels(point)
+    levels, form = _levels(point, analysis), _form(point)
     values[0, -1].flat[: len(levels)] = levels
+    values[0, -1].flat[-len(form) :] = form
     values[1, -1].flat[:SURROUNDINGS] = surroundings_of(point)
     return PointLines(values.reshape(2, LENGTH), np.pad(np.repeat(hz.ravel(), READINGS), (0, NODE_STEPS)), sums)
+
+
+def _with_an_envelope(point: Point) -> Point:
+    """The point itself, or one whose envelope is its plain spectrum over that spectrum's floor."""
+    if point.envelopes:
+        return point
+    lines = point.line_spectrum
+    level = LineSpectra(lines.power / lines.floor, np.ones_like(lines.floor), lines.step_hz)
+    return replace(point, envelopes=collected_envelope(level))
+
+
+def _form(point: Point) -> list[float]:
+    """Whether it is a plain spectrum or a collector's envelope, and that envelope's rise. All 0 for a waveform."""
+    rise = point.is_envelope and point.rise
+    return [point.envelopes is None, point.is_envelope, np.clip(np.log(rise or 1), -1.5, 2.5)]
 
 
 def _scaled(depths: np.ndarray) -> np.ndarray:
@@ -157,9 +178,9 @@ def _tooth_orders(point: Point) -> list[float]:
     return [*(gear.shaft.ratio for gear in point.machine.gears), *planetary]
 
 
-def _levels(point: Point) -> np.ndarray:
+def _levels(point: Point, analysis: Analysis) -> np.ndarray:
     """What is known of the sensor, its levels where it has a unit, and their change where it has a baseline."""
-    analysis, sensor = point.analysis, point.signal.sensor
+    sensor = point.signal.sensor
     facts = [
         point.calibrated,
         point.baseline is not None,
@@ -206,7 +227,7 @@ class Lines(Recipe):
                 NODES,
                 lines_of(point).hz.reshape(len(NODES), -1),
                 point.spectrum.step_hz,
-                in_envelope=True,
+                in_envelope=point.envelopes is not None,
                 signals=[point.signal] * len(NODES),
             )
             for point in points

@@ -98,7 +98,7 @@ def _change(point: Point, low_hz: np.ndarray, high_hz: np.ndarray) -> tuple[np.n
 def _velocity_lines(point: Point, sums: BandSums) -> tuple[np.ndarray, np.ndarray]:
     """The readings of each line, shape (lines, 8), and its frequency."""
     hz, width, spacing_hz = _machine_lines(point, sums).T
-    hz = np.where(hz < sums.top_hz, hz, 0)
+    hz = np.where((hz < sums.top_hz) & (not point.is_envelope), hz, 0)  # an envelope has no velocity
     around = np.abs(hz + np.multiply.outer([0, -1, 1], spacing_hz))
     half_hz = np.broadcast_to(sums.half_width_hz(hz, width), around.shape)
     velocity, *sidebands = sums.level("mm/s", around - half_hz, around + half_hz)
@@ -154,7 +154,8 @@ class Sensors(Recipe):
         signals = [point.signal for point in points]
         links = links_between(points[0].machine, [signal.sensor for signal in signals])
         resolution_hz = max(point.spectrum.step_hz for point in points)
-        return [Sight(inputs, [signal.name for signal in signals], hz, resolution_hz, _IN_ENVELOPE, signals, links)]
+        in_envelope = np.outer([point.envelopes is not None for point in points], _IN_ENVELOPE)
+        return [Sight(inputs, [signal.name for signal in signals], hz, resolution_hz, in_envelope, signals, links)]
 
     def by_class(self, outputs: np.ndarray, classes: int) -> np.ndarray:
         faults = outputs[1:].reshape(-1, classes - 1).T
