@@ -278,9 +278,17 @@ def test_a_label_votes_only_where_it_wins():
     assert [voted(lesson, visit(20, pattern)) for pattern in (0, 3, 5, 7, 8, 30)] == ["rub", *[None] * 5]
 
 
-def test_one_wrong_call_is_outvoted():
-    lesson, _ = learnt(*(case(n, 0, "rub") for n in (1, 2, 3, 4)), case(5, 0, "belt"))
-    assert voted(lesson, replace(visit(5, 0), asset=20)) == "rub"
+def test_one_wrong_call_is_outvoted_and_pointed_out_and_is_never_given_as_the_nearest_case():
+    lesson, proof = proved("", [*(case(n, 0, "rub") for n in (1, 2, 3, 4)), case(5, 0, "belt")], [])
+    vote = lesson.vote(replace(visit(5, 0), asset=20))
+    assert vote.label == "rub" and vote.nearest.asset != 5
+    assert [(each.label, each.cases) for each in proof.scores] == [("rub", 4)]
+    assert [(each.told, each.like) for each in proof.doubts] == [("belt", "rub")] and "Check the call" in proof.notes[0]
+
+
+def test_a_call_is_not_outvoted_by_one_other_case_or_where_its_own_name_fits_too():
+    for names in (("rub", "belt"), ("rub", "belt") * 2, ("rub",) * 4 + ("belt",) * 3):
+        assert not proved("", [case(n, 0, name) for n, name in enumerate(names, start=1)], [])[1].doubts
 
 
 def test_a_name_reaches_as_far_as_its_own_cases_differ():

@@ -222,7 +222,7 @@ def learn(arguments: Namespace) -> None:
     print(f"Model {learnt.number}, learnt on {_day(learnt.time)}, is in use.")
     for proof in learnt.proofs:
         print(f"\n{proof.name}. {proof.summary}\n{tabulate([each.row for each in proof.scores], 'keys')}")
-        print(proof.on_reliability)
+        print(*proof.notes, sep="\n")
 
 
 def _advance(bar: Any, done: int, total: int) -> None:

@@ -19,7 +19,8 @@ from vibdoc.plant.records import Sign
 LEAST_LIKENESS = 0.6  # below it, a round is unlike all that was seen
 CLOSE_LIKENESS = 0.85
 REACH = 1.75  # times the distance at which a fault's own cases usually lie from its others
-MOST_ASKED = 0.93  # of a round, however alike a fault's cases are
+MOST_ASKED = 0.9  # of a round, however alike a fault's cases are
+OUTVOTING_LEAD = 0.15  # of another fault's support over that of the name that a case was given
 QUIETING_LIKENESS, QUIETING_GROWTH = 0.8, 1.5  # a miss costs more than a needless look
 
 
@@ -28,7 +29,8 @@ class Example:
     """A round whose truth is known: from the call or repair `event`, or with none from the sound history.
 
     `mistaken` has what the shipped judge wrongly said, each with its gravity. `known` is the last round that the
-    event's author knew. Examples of one `group` are no independent evidence.
+    event's author knew. Examples of one `group` are no independent evidence. One that is `outvoted` was given
+    another name, and has the `label` of the cases that it is like.
     """
 
     change: Change
@@ -39,6 +41,7 @@ class Example:
     group: int
     event: int = 0
     mistaken: Mapping[str, int] = field(default_factory=dict)
+    outvoted: bool = False
 
 
 class Claim(NamedTuple):
@@ -128,6 +131,19 @@ class Lesson:
                 supports.append(self.claim(self._from_cases[place], others).support)
         return float(np.clip(1 - REACH * (1 - np.median(supports or [0])), LEAST_LIKENESS, MOST_ASKED))
 
+    def outvoting(self, visit: Visit, case: Example) -> Claim | None:
+        """The claim of two cases of another fault, where a called round is far more like them than its own name's.
+
+        The only case of a name is outvoted only by a close likeness, since it may be the first of a new fault.
+        """
+        places, likeness = self.places_for(visit, case.group), self.changes.likeness(visit.change)
+        claims = {label: self.claim(likeness, own) for label, own in places.items()}
+        best = max(claims.values(), key=lambda each: each.support, default=None)
+        if best is None or not best.label.is_alarm or len(best.places) < 2:
+            return None
+        needed = claims[case.label].support + OUTVOTING_LEAD if case.label in claims else CLOSE_LIKENESS
+        return best if best.support >= max(needed, self.least_support(places[best.label])) else None
+
     def vote(self, visit: Visit, without: int | None = None) -> Vote | None:
         """How it would change the shipped judge's verdict, if at all. The group `without` is left out.
 
@@ -147,12 +163,14 @@ class Lesson:
         if claim.label.is_alarm:
             replaces = _renamed(visit, [self.examples[each] for each in own], likeness[claim.places[0]])
         else:
-            dismissed = [each for each in own if self.examples[each].mistaken and likeness[each] >= QUIETING_LIKENESS]
-            replaces = _quieted(visit, [self.examples[each] for each in dismissed])
-            claim = self.claim(likeness, dismissed or own)
-        if replaces is None:
+            own = [each for each in own if self.examples[each].mistaken and likeness[each] >= QUIETING_LIKENESS]
+            replaces = _quieted(visit, [self.examples[each] for each in own])
+            claim = self.claim(likeness, own) if own else claim
+        told = [each for each in own if not self.examples[each].outvoted]
+        if replaces is None or not told:
             return None
-        return Vote(claim.label, float(likeness[claim.places[0]]), self.examples[claim.places[0]], replaces, claim)
+        nearest = max(told, key=lambda each: likeness[each])
+        return Vote(claim.label, float(likeness[nearest]), self.examples[nearest], replaces, claim)
 
 
 def _may_speak(example: Example, visit: Visit, without: int | None) -> bool:

@@ -70,6 +70,21 @@ class Score:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """A call that was outvoted: the round of `asset` on `day` was `told` as one fault, and is `like` another."""
+
+    asset: str
+    day: str
+    told: Label
+    like: Label
+
+    @property
+    def sentence(self) -> str:
+        said = f"Check the call on {self.asset}'s round of {self.day}: it says {self.told.phrase}"
+        return f"{said}, but the round is far more like the cases of {self.like.phrase}, and counts as one of those."
+
+
+@dataclass(frozen=True)
 class Proof:
     """Of the machines of one type, or of one that has none. `left_out` is "machines" or "rounds"."""
 
@@ -79,6 +94,12 @@ class Proof:
     left_out: str
     scores: tuple[Score, ...]
     reliability: dict[str, float] = field(default_factory=dict)  # of its explanations, where there were cases enough
+    doubts: tuple[Doubt, ...] = ()
+
+    @property
+    def notes(self) -> list[str]:
+        """What is said below its table."""
+        return [*(each.sentence for each in self.doubts), self.on_reliability]
 
     @property
     def on_reliability(self) -> str:
@@ -102,15 +123,22 @@ def proved(name: str, known: Sequence[Known], usual: Sequence[tuple[int, Levels]
     cases = [each for each in known if each.event]
     by_machine = len({each.visit.asset for each in cases}) > 1
     examples = [_example(each, -number, by_machine=by_machine) for number, each in enumerate(known, start=1)]
-    labels = sorted({each.label for each in cases})
+    doubts = _doubts(known, examples)
+    examples = [
+        replace(each, label=doubts[each.event].like, outvoted=True) if each.event in doubts else each
+        for each in examples
+    ]
+    # An outvoted case has its label from the others, so it cannot try them.
+    pairs = [(each, example) for each, example in zip(known, examples, strict=True) if not example.outvoted]
+    labels = sorted({each.label for each, _ in pairs if each.event})
     trial = Lesson(_worth_keeping(known, examples), usual, frozenset(labels))
-    votes = [trial.vote(each.visit, without=example.group) for each, example in zip(known, examples, strict=True)]
-    scores = tuple(_score(label, list(zip(known, examples, votes, strict=True))) for label in labels)
+    trials = [(each, example, trial.vote(each.visit, without=example.group)) for each, example in pairs]
+    scores = tuple(_score(label, trials) for label in labels)
     machines, left_out = len({each.visit.asset for each in known}), "machines" if by_machine else "rounds"
-    pairs = list(zip(known, examples, strict=True))
     called = [(each.visit, example) for each, example in pairs if each.called == each.visit.time]
     sound = [each.visit.change for each in known if not each.event and each.visit.change.points]
-    proof = Proof(name, machines, len(known) - len(cases), left_out, scores, reliability(trial, called, sound))
+    explained = reliability(trial, called, sound)
+    proof = Proof(name, machines, len(known) - len(cases), left_out, scores, explained, tuple(doubts.values()))
     return replace(trial, voting=frozenset(str(each.label) for each in scores if each.ruling.votes)), proof
 
 
@@ -118,6 +146,17 @@ def _example(known: Known, alone: int, *, by_machine: bool) -> Example:
     visit, event = known.visit, known.event.id if known.event else 0
     group, last = visit.asset if by_machine else event or alone, max(visit.time, known.called or visit.time)
     return Example(visit.change, known.label, visit.asset, visit.time, last, group, event, known.mistaken)
+
+
+def _doubts(known: Sequence[Known], examples: Sequence[Example]) -> dict[int, Doubt]:
+    """The confirmed faults that other cases outvote, by their events. A case that is in doubt outvotes no other."""
+    as_told, doubts, against = Lesson(_worth_keeping(known, examples), (), frozenset()), {}, {}
+    for each, example in zip(known, examples, strict=True):
+        is_a_call = each.called == each.visit.time and each.label.is_alarm and each.visit.is_notable
+        if each.event and is_a_call and (claim := as_told.outvoting(each.visit, example)):
+            doubts[example.event] = Doubt(each.event.asset, f"{each.visit.time:%Y-%m-%d}", each.label, claim.label)
+            against[example.event] = {as_told.examples[place].event for place in claim.places}
+    return {event: doubt for event, doubt in doubts.items() if against[event].isdisjoint(doubts)}
 
 
 def _worth_keeping(known: Sequence[Known], examples: Sequence[Example]) -> list[Example]:
