@@ -12,7 +12,7 @@ from vibdoc.recordings.manifest import read_manifest, write_manifest
 from vibdoc.simulation.machines import random_case
 from vibdoc.simulation.saving import save_gearbox_set
 from vibdoc.simulation.trains import Layout
-from vibdoc.training import any_machine, folds
+from vibdoc.training import any_machine, folds, real_sightings
 from vibdoc.training.curricula import CURRICULA
 from vibdoc.training.judge_examples import Form
 from vibdoc.training.real import labelled_recordings
@@ -66,7 +66,7 @@ def test_nothing_in_a_fold_was_fitted_on_its_machine(run_suite, tmp_path, monkey
     tuned_on = []
     for curriculum in CURRICULA.values():
         monkeypatch.setattr(curriculum, "epochs", 1)
-    monkeypatch.setattr(any_machine, "TUNING_EPOCHS", 1)
+    monkeypatch.setattr(real_sightings, "BACKGROUNDS", 2)
 
     def keep_the_shipped_graph(network, card, path):
         """Exporting six networks would take a minute."""

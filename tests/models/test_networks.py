@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from torch_geometric.nn import GCNConv
 from torch_geometric.utils import dense_to_sparse
 
+from vibdoc.diagnosis.panel import Networks, Panel
 from vibdoc.machine.components import Link
 from vibdoc.models.folder import load_model
 from vibdoc.models.networks import load_network
@@ -20,6 +21,7 @@ from vibdoc.recordings.settings import Settings
 from vibdoc.simulation.machines import random_case
 from vibdoc.simulation.scene import Collector
 from vibdoc.simulation.trains import Layout, Train
+from vibdoc.training.judge_examples import Form, in_form
 from vibdoc.training.sightings import first_points, regained
 
 
@@ -109,6 +111,24 @@ def test_any_collector_gives_a_bounded_input(seed, fmax_hz, samples, unit):
     case = random_case(seed, layout=Layout.SOME, collector=Collector.route(fmax_hz, samples, unit))
     if points := points_of(case, baseline=case.baseline):
         assert np.abs(SENSORS.look(points)[0].inputs).max() < 10
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_routes_spectra_give_a_bounded_input_that_says_which_form_each_is(seed):
+    case = random_case(seed, layout=Layout.ONE)
+    (sight,) = SENSORS.look(first_points(in_form(Form.SPECTRA, case.recording, case.machine, case.baseline)))
+    plain, envelope = sight.inputs
+    assert np.abs(sight.inputs).max() < 10 and sight.in_envelope[:, 0].tolist() == [False, True]
+    assert sight.inputs[:, lines.LENGTH - 3 : lines.LENGTH - 1].tolist() == [[1, 0], [0, 1]]
+    assert plain[2 * lines.LENGTH :].any() and not envelope[2 * lines.LENGTH :].any()
+
+
+def test_a_model_that_learnt_only_waveforms_gets_no_spectrum(pump):
+    points, shipped = first_points(in_form(Form.SPECTRA, pump.recording, pump.machine)), load_model()
+    for reads_spectra in (True, False):
+        model = replace(shipped, card=replace(shipped.card, reads_spectra=reads_spectra))
+        opinions = Panel(Networks(bearing=model), points).opinions_at(points[0].signal)
+        assert any(each.model is model for each in opinions) == reads_spectra
 
 
 def test_a_folder_of_0_2_0_gets_only_what_it_was_trained_on(pump):

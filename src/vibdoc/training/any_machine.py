@@ -7,6 +7,7 @@ repeated without each real machine in turn, and the card's score is one on machi
 import copy
 import math
 import shutil
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,13 +23,14 @@ from vibdoc.models.card import Calibration, Card, Scores
 from vibdoc.models.folder import Model, softmax
 from vibdoc.training import export, scores
 from vibdoc.training.curricula import BATCH_SIZE, Curriculum
+from vibdoc.training.judge_examples import Form
 from vibdoc.training.loop import Examples, Run, Stage, fit, outputs
 from vibdoc.training.sightings import Sighting
 from vibdoc.training.simulated import one_machine_again
 
 SIMULATED_MACHINES = 16_000
 HELD_OUT = 0.1
-TUNING_EPOCHS = 3
+TUNING_EPOCHS, MOST_REAL_EXAMPLES = 1, 4000
 # Real machines are few, so each epoch of the tuning has this many simulated examples for each real one.
 SIMULATED_FOR_EACH_REAL = 2
 SOUND_SHARE = 0.7  # of the real examples
@@ -84,7 +86,10 @@ class Course:
         groups = [group for machine in machines for group in self._real_groups.get(machine, ())]
         if not groups:
             return None
-        total, is_sound = sum(map(len, groups)), [bool(group.targets[0] == 0) for group in groups]
+        total, is_sound = (
+            min(sum(map(len, groups)), MOST_REAL_EXAMPLES),
+            [bool(group.targets[0] == 0) for group in groups],
+        )
         counts = [total * (SOUND_SHARE if sound else 1 - SOUND_SHARE) / is_sound.count(sound) for sound in is_sound]
         return Examples.joined(
             [g[rng.integers(len(g), size=math.ceil(n))] for g, n in zip(groups, counts, strict=True)]
@@ -137,9 +142,10 @@ class Course:
             simulated=not machines,
             labels=curriculum.labels,
             input_shape=curriculum.input_shape,
+            reads_spectra=True,
             seed=self.seed,
             training_data={"simulated_machines": len(self.simulated), "real_machines": list(machines)},
-            split="held-out simulated machines, faint faults included",
+            split="held-out simulated machines in every form, faint faults included",
             test=self.scored([(trainee, self.run.validation)]),
             calibration=Calibration(self.temperature_of(trainee)),
         )
@@ -153,18 +159,21 @@ class Course:
         """A network for all sensors is tested where it takes part: on recordings with several."""
         least_sensors = 2 if self.curriculum.recipe.reads_all_sensors else 1
         whole = [each for each in self.real if each.whole and len(each.inputs) >= least_sensors]
-        tests = [
-            (
-                self.tuned_on([other for other in self.machines if other != machine]),
-                self.curriculum.examples([each for each in whole if each.machine == machine]),
-            )
-            for machine in sorted({each.machine for each in whole})
-        ]
+        tests = defaultdict(list)
+        for machine in sorted({each.machine for each in whole if each.whole == Form.WAVEFORM}):
+            trainee = self.tuned_on([other for other in self.machines if other != machine])
+            for form in Form:
+                if own := [each for each in whole if (each.machine, each.whole) == (machine, form)]:
+                    tests[form].append((trainee, self.curriculum.examples(own)))
         if not tests:
             return card
         split = "real machines, leaving one out: the network alone, with no baseline"
-        note = f"On {card.split}, it has an accuracy of {card.test.accuracy:.0%}."
-        return replace(card, split=split, test=self.scored(tests), notes=[note])
+        test = self.scored(tests.pop(Form.WAVEFORM))
+        others = {card.split: card.test} | {
+            f"those real machines as {form}": self.scored(tests[form]) for form in tests
+        }
+        notes = [f"On {what}, it has an accuracy of {own.accuracy:.0%}." for what, own in others.items()]
+        return replace(card, split=split, test=test, notes=notes)
 
 
 def train_any_machine(course: Course, out: Path) -> Model:

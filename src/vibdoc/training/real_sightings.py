@@ -67,7 +67,7 @@ def _sightings(labelled: Labelled) -> list[Sighting]:
     return found
 
 
-def over_a_background(rng: np.random.Generator, simulated: Recording, real: Recording, gain: float) -> Recording:
+def _over_a_background(rng: np.random.Generator, simulated: Recording, real: Recording, gain: float) -> Recording:
     """Each simulated channel with a stretch of a real one added, times `gain`."""
     start, channels = rng.integers(real.length - simulated.length + 1), []
     for channel, other in zip(simulated.channels, cycle(real.channels)):
@@ -76,7 +76,7 @@ def over_a_background(rng: np.random.Generator, simulated: Recording, real: Reco
     return replace(simulated, channels=tuple(channels))
 
 
-def _with_simulated_faults(labelled: Labelled, count: int) -> list[Sighting]:
+def with_simulated_faults(labelled: Labelled, count: int) -> list[Sighting]:
     """A sound recording under random machines, sound or not, and about as loud as they are when sound.
 
     Each is sampled so that both shafts turn together: the real one's harmonics then fall where a shaft's should.
@@ -90,7 +90,7 @@ def _with_simulated_faults(labelled: Labelled, count: int) -> list[Sighting]:
         collector = Collector(rate_hz, (min(real.length, _BACKGROUND_SAMPLES) - 1) / rate_hz)
         case = Case(simulated, None if label == Condition.HEALTHY else simulated.defect(label, size), collector, duty)
         gain = rng.lognormal(0, 0.5) * case.baseline.channels[0].samples.std() / real.channels[0].samples.std()
-        now, before = (over_a_background(rng, each, real, gain) for each in (case.recording, case.baseline))
+        now, before = (_over_a_background(rng, each, real, gain) for each in (case.recording, case.baseline))
         for truth in truths_of(rng, case, now, before if rng.random() < WITH_BASELINE else None):
             found += truth.sighted(labelled.machine)
     return found
@@ -101,6 +101,6 @@ def real_sightings(recordings: Sequence[Labelled]) -> list[Sighting]:
     of_machine = Counter(each.machine for each in sound)
     counts = [-(-BACKGROUNDS // of_machine[each.machine]) for each in sound]
     with process_pool() as pool:
-        groups = chain(pool.map(_sightings, recordings), pool.map(_with_simulated_faults, sound, counts))
+        groups = chain(pool.map(_sightings, recordings), pool.map(with_simulated_faults, sound, counts))
         each = tqdm(groups, "real recordings", len(recordings) + len(sound), mininterval=5)
         return [sighting for found in each for sighting in found]
