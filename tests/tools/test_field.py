@@ -215,6 +215,10 @@ def test_the_cepstrum_names_a_bearings_family():
     turns = steady_turns(25, wander=0)
     samples = np.exp(-(turns * 3.585 % 1) * 12) + np.random.default_rng(0).normal(0, 0.05, len(turns))
     assert run("cepstrum", samples, rate=RATE, rpm=1500, bearing="6205").results[0].match == "6205 BPFO"
+    # Elements of unequal size make an outer race's impacts repeat with the cage.
+    uneven = samples * np.random.default_rng(0).uniform(0.2, 1, 9)[(turns * 3.585).astype(int) % 9]
+    outcome = run("cepstrum", uneven, rate=RATE, rpm=1500, bearing="6205")
+    assert "6205 FTF" in [each.match for each in outcome.results] and "cage" not in outcome.supports
 
 
 def clamp(path, depth_db, seconds=12, name="Current"):

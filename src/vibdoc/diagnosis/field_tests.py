@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from vibdoc.detectors.interface import View
-from vibdoc.diagnosis.blockwise import blinded_by
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.dsp.bumps import is_bump_test
 from vibdoc.dsp.criticals import critical_passed
@@ -43,9 +42,8 @@ def tests_in(signals: Sequence[Signal]) -> dict[Recording, Problem]:
     return {each.recording: test for each in waveforms if (test := _test_in(each))}
 
 
-def beside_a_test(test: Problem | None, point: Point, findings: list[Finding]) -> list[Finding]:
+def beside_a_test(test: Problem, point: Point, findings: list[Finding]) -> list[Finding]:
     """What stands of a point's findings. A bearing strikes in a run-up too, and a shaft that turns is not at rest."""
-    if test is None or (test is BUMP_TEST and has_sharp_shaft_line(point)):
+    if test is BUMP_TEST and has_sharp_shaft_line(point):
         return findings
-    impacts = [each for each in findings if test is RUN_UP and each.is_alarm and each.view == View.ENVELOPE]
-    return impacts or [blinded_by(test, point.signal)]
+    return [each for each in findings if test is RUN_UP and each.is_alarm and each.view == View.ENVELOPE]

@@ -86,7 +86,11 @@ def _block_results(measurement: Measurement, networks: Networks | None) -> Itera
         points = points_with_baselines(block, earlier)
         panel = Panel(networks, heard_by_networks(points)) if networks else None
         for point, own in examine_block(points, panel.beliefs if panel else None).items():
-            yield SensorResult(point.signal, beside_a_test(tests.get(point.signal.recording), point, own), point, panel)
+            test = tests.get(point.signal.recording)
+            if test and not (own := beside_a_test(test, point, own)):  # its levels are no reading of the machine
+                yield SensorResult(point.signal, [blinded_by(test, point.signal)])
+            else:
+                yield SensorResult(point.signal, own, point, panel)
 
 
 def _standing(worst: dict[Label, SensorResult], counts: Counter[Label]) -> SensorResult:

@@ -276,6 +276,8 @@ def _stored(finding: Finding, sensor: KnownSensor) -> Sign:
         if isinstance(each, LastingRise | outlook.Outlook)
         for _, text in each.sentences()
     ]
+    if not isinstance(finding.label, Condition):  # what names the fault comes before how it has grown
+        said.insert(0, finding.reason)
     return Sign(
         label=finding.label,
         severity=finding.severity,

@@ -25,8 +25,9 @@ _FEWEST_TURNS = 16
 _FEWEST_BINS = 256
 _LONGEST_S = 30  # of a cepstrum's samples; over more, the speed's wander smears the lines
 _SAME_SPACING = 0.02
-_BEARING_FAULTS = {"BPFO": "outer_race", "BPFI": "inner_race", "2×BSF": "ball", "FTF": "cage"}
-_TOOTH_FAULTS = ("gear_tooth_damage", "gear_chipped_tooth", "gear_missing_tooth", "gear_root_crack")
+# A family at the cage's rate names no part: BPFO is a multiple of it, and it spaces the sidebands of other defects.
+BEARING_FAULTS = {"BPFO": "outer_race", "BPFI": "inner_race", "2×BSF": "ball"}
+TOOTH_FAULTS = ("gear_tooth_damage", "gear_chipped_tooth", "gear_missing_tooth", "gear_root_crack")
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def average_gear(
             kurtosis, share = synchronous.kurtosis(residual), float(np.abs(residual).argmax() / len(residual))
             is_located = kurtosis > STANDS_OUT and turning.is_marked
             angle, tooth = (common.degrees(360 * share), int(share * each.teeth) + 1) if is_located else (None, None)
-            supports = _TOOTH_FAULTS if kurtosis > STANDS_OUT else ()
+            supports = TOOTH_FAULTS if kurtosis > STANDS_OUT else ()
             name, unit = name_of(signal), signal.channel.unit or UNKNOWN_UNIT
             found = MeanTurn(name, each.name, turns, Quantity(kurtosis), angle, tooth, Quantity(STANDS_OUT), supports)
             evidence.append(found if teeth else replace(found, part=each.name))
@@ -162,7 +163,7 @@ def read_cepstrum(
             near = {part: off for part, hz in rates.items() if (off := abs(each.hz / hz - 1)) < _SAME_SPACING}
             sizes = hertz(each.hz), Quantity(1000 / each.hz, "ms"), Quantity(each.ripple_db, "dB")
             match = min(near, key=near.__getitem__, default="")
-            supports = tuple(fault for line, fault in _BEARING_FAULTS.items() if match.endswith(f" {line}"))
+            supports = tuple(fault for line, fault in BEARING_FAULTS.items() if match.endswith(f" {line}"))
             mounts = (mount for mount in signal.machine.bearings if match.rpartition(" ")[0] == mount.place)
             part = component_at(next(mounts, None)) if supports else ""
             evidence.append(Family(name, *sizes, match, supports, part))

@@ -1,6 +1,5 @@
 """A field test on a machine of a plant: it takes the machine's description and coefficients, and stays with it."""
 
-import re
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -21,24 +20,25 @@ from vibdoc.recordings.measurement import sensors_in
 from vibdoc.recordings.settings import SETTINGS, Settings, Source
 from vibdoc.reports.cover import day_of
 from vibdoc.tools.field.balancing import SAME_SPEED, FirstRun
+from vibdoc.tools.field.gears import BEARING_FAULTS, TOOTH_FAULTS
 from vibdoc.tools.field.running import Outcome, run_test
 from vibdoc.tools.interface import Limit, Reply, said
 
 # By the labels that each may bear out, or else explain as a resonance.
 _CONFIRMS = {
-    "phase": "unbalance|misalignment|bent_shaft|looseness|eccentric_pulley|abnormal",
-    "resonance": "resonance|unbalance|looseness|vane_pass|abnormal",
-    "balance": "unbalance",
-    "orbit": "oil_whirl|rub",
-    "current": "rotor_bar",
-    "average": "gear_.*",
-    "cepstrum": "outer_race|inner_race|ball|cage|bearing_unlocated",
+    "phase": ("unbalance", "misalignment", "bent_shaft", "looseness", "eccentric_pulley", "abnormal"),
+    "resonance": ("resonance", "unbalance", "looseness", "vane_pass", "abnormal"),
+    "balance": ("unbalance",),
+    "orbit": ("oil_whirl", "rub"),
+    "current": ("rotor_bar",),
+    "average": TOOTH_FAULTS,
+    "cepstrum": tuple(BEARING_FAULTS.values()),
 }
 
 
 def tests_for(fault: str | None) -> list[str]:
     """The field tests that would confirm a fault, or correct it."""
-    return [test for test, labels in _CONFIRMS.items() if re.fullmatch(labels, fault or "")]
+    return [test for test, labels in _CONFIRMS.items() if fault in labels]
 
 
 def _check_alike(known: dict[str, Any], first: FirstRun) -> None:
