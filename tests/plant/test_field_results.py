@@ -104,7 +104,7 @@ def test_broken_bars_in_the_current_are_a_finding_until_their_repair(route, dept
 def test_a_bump_test_among_the_rounds_is_no_baseline_and_no_dot_of_a_trend(route):
     add_round(route, 2, horizontal=1)
     saved(route.folder / "bump.csv", {"MDE-H": struck([(25.6, 0.04, 0.3)])})
-    (manifest := route.folder / "bump-round.csv").write_text("file,asset,point,direction,date\nbump.csv,P-1,MDE,H,2024-01-05")
+    (manifest := route.folder / "bump-round.csv").write_text("file,asset,point,date\nbump.csv,P-1,MDE H,2024-01-05")
     route.plant.add(manifest, Settings(rpm=1480))
     bump, sound = route.plant.readings("P-1", "MDE horizontal")
     assert "bump test" in bump.findings[0].reason and not bump.levels and not bump.in_baseline and sound.in_baseline

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,11 +19,10 @@ from vibdoc.app.workbench.server import web_app
 from vibdoc.core.errors import VibdocError
 from vibdoc.plant import export, webhook
 from vibdoc.plant.plant import Plant
-from vibdoc.recordings.manifest import Row
 from vibdoc.reports.fleet import write_fleet_page
 from vibdoc.tools.query import query_plant
 
-START = datetime(2024, 1, 1, 9)
+START, ALERT = datetime(2024, 1, 1, 9), 4.5
 SAID = (
     {"kind": "acknowledge"},
     {"kind": "call", "found": "healthy"},
@@ -32,7 +32,7 @@ SAID = (
     {"kind": "repair"},
     {"kind": "baseline"},
 )
-levels = st.lists(st.tuples(*[st.sampled_from([1, 1, 2, 5, 6, 9])] * 2), min_size=3, max_size=8)
+levels = st.lists(st.tuples(*[st.sampled_from([5, 1, 1, 2, 6, 9])] * 2), min_size=3, max_size=8)
 events = st.lists(st.tuples(st.integers(0, 7), st.sampled_from(SAID)), max_size=4)
 quickly = settings(
     max_examples=12, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture]
@@ -41,22 +41,16 @@ quickly = settings(
 
 def new_plant(folder, name="plant"):
     plant = Plant(Path(folder) / name, create=True)
-    plant.set_machine("P-1", "alarms = { alert_mm_s = 4.5, danger_mm_s = 7.1 }")
+    plant.set_machine("P-1", f"alarms = {{ alert_mm_s = {ALERT}, danger_mm_s = 7.1 }}")
     return plant
 
 
-def rounds_of(plant, history):
+def add_round(plant, history, number):
     """A meter's velocities at two points, every ten days."""
-    return [
-        [
-            Row(
-                plant.folder,
-                {"asset": "P-1", "point": point, "time": f"{START + timedelta(10 * n)}", "velocity_mm_s": f"{mm_s}"},
-            )
-            for point, mm_s in zip(("MDE", "PDE"), both, strict=True)
-        ]
-        for n, both in enumerate(history)
-    ]
+    time, manifest = START + timedelta(10 * number), plant.folder.parent / f"{number}.csv"
+    rows = (f"P-1,{point},{time},{mm_s}" for point, mm_s in zip(("MDE", "PDE"), history[number], strict=True))
+    manifest.write_text("\n".join(["asset,point,time,velocity_mm_s", *rows]))
+    assert not plant.add(manifest).errors
 
 
 def recorded(plant, after_round, said):
@@ -69,7 +63,9 @@ def recorded(plant, after_round, said):
 
 def lived(folder, history, calls):
     plant = new_plant(folder)
-    plant.add([row for rows in rounds_of(plant, history) for row in rows])
+    for number in range(len(history)):
+        add_round(plant, history, number)
+    assert plant.findings(closed=True) or max(map(max, history)) < ALERT
     for call in calls:
         recorded(plant, *call)
     return plant
@@ -80,9 +76,10 @@ def lived(folder, history, calls):
 def test_the_order_in_which_rounds_and_repairs_arrive_does_not_matter(history, repairs, random):
     with TemporaryDirectory() as folder:
         orderly, plant = lived(folder, history, [(n, {"kind": "repair"}) for n in repairs]), new_plant(folder, "mixed")
-        arrivals = [*rounds_of(plant, history), *repairs]
-        for each in random.sample(arrivals, len(arrivals)):
-            plant.add(each) if isinstance(each, list) else recorded(plant, each, {"kind": "repair"})
+        arrivals = [partial(add_round, plant, history, number) for number in range(len(history))]
+        arrivals += [partial(recorded, plant, number, {"kind": "repair"}) for number in repairs]
+        for arrive in random.sample(arrivals, len(arrivals)):
+            arrive()
 
         def told(plant):
             findings = plant.findings(closed=True)
