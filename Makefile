@@ -4,7 +4,7 @@ TORCH_CPU := https://download.pytorch.org/whl/cpu
 LLM ?= granite3.3:2b
 REAL ?= $(addprefix ../shared/data/,cwru cwru-large hit-mfs ims uestc spectraquest-gear adi-mfs brito wuhan fan)
 
-.PHONY: demo faults test ollama ollama-setup vectors
+.PHONY: demo faults stored test ollama ollama-setup vectors
 
 demo: .venv/installed
 	$(BIN)/vibdoc demo
@@ -21,6 +21,10 @@ faults: vectors
 	$(BIN)/vibdoc train judge $(REAL) --out src/vibdoc/diagnosis/weights.json
 	$(BIN)/python -m vibdoc.agent.chat.intents
 	UPDATE_SNAPSHOT=1 $(BIN)/pytest -q tests/diagnosis/test_snapshot.py
+
+# For a release, once it has its number.
+stored: .venv/installed
+	$(BIN)/python tests/stored/write.py
 
 # After a change to the knowledge texts.
 vectors: .venv/installed
