@@ -4,12 +4,11 @@ import zipfile
 import numpy as np
 import pytest
 from helpers import ARRAY_SETTINGS, ROOT
-from jinja2 import Environment
 
 import vibdoc
 from vibdoc.agent.verification.saved import verify_report
 from vibdoc.reports import pdf
-from vibdoc.reports.compiled import CompiledTemplates
+from vibdoc.reports.compiled import templates_beside
 
 
 def write(out, **options):
@@ -67,9 +66,9 @@ def test_a_compiled_template_is_kept_until_it_changes(tmp_path, monkeypatch):
     (template := tmp_path / "templates/page.html").parent.mkdir()
 
     def rendered(**options):
-        return Environment(loader=CompiledTemplates(str(module)), **options).get_template("page.html").render(x="<")
+        return templates_beside(str(module), **options).get_template("page.html").render(x="<")
 
-    template.write_text("{{ x }} one")
-    assert rendered() == "< one" and rendered(autoescape=True) == "< one"  # which only compiling would change
-    template.write_text("{{ x }} other")
-    assert rendered(autoescape=True) == "&lt; other"
+    template.write_text("{{ x }}\n")
+    assert rendered() == rendered(keep_trailing_newline=True) == "&lt;"  # which only compiling would change
+    template.write_text("{{ x }} anew\n")
+    assert rendered(keep_trailing_newline=True) == "&lt; anew\n"

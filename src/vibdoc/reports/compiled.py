@@ -7,7 +7,7 @@ from types import CodeType
 from typing import Any
 
 import jinja2
-from jinja2 import BaseLoader, Environment, Template
+from jinja2 import BaseLoader, Environment, StrictUndefined, Template
 
 
 class _TemplateFile(SourceFileLoader):
@@ -20,13 +20,11 @@ class _TemplateFile(SourceFileLoader):
 
     def path_stats(self, path: str) -> dict[str, Any]:
         """The code is out of date when the template, the environment's set-up or Jinja itself has changed."""
-        changed = sum(Path(each).stat().st_mtime_ns for each in (path, self._set_up, jinja2.__file__))
+        changed = sum(Path(each).stat().st_mtime_ns for each in (path, self._set_up, __file__, jinja2.__file__))
         return {"mtime": changed, "size": Path(path).stat().st_size}
 
 
-class CompiledTemplates(BaseLoader):
-    """Loads the folder `templates` beside `module_file`, which is the module that sets the environment up."""
-
+class _Loader(BaseLoader):
     def __init__(self, module_file: str) -> None:
         self._set_up = Path(module_file)
 
@@ -35,3 +33,15 @@ class CompiledTemplates(BaseLoader):
         code = file.get_code(name)
         assert code
         return environment.template_class.from_code(environment, code, globals or {})
+
+
+def templates_beside(module_file: str, **options: Any) -> Environment:
+    """The environment of the folder `templates` beside the module that sets it up. It escapes every value."""
+    return Environment(
+        loader=_Loader(module_file),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        auto_reload=False,
+        **options,
+    )

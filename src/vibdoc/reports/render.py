@@ -6,11 +6,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 
 from vibdoc.core.storage import content_checksum, replacing, write_text
-from vibdoc.reports.compiled import CompiledTemplates
+from vibdoc.reports.compiled import templates_beside
 from vibdoc.reports.filters import FILTERS
 from vibdoc.reports.folder import checksum_of
 from vibdoc.reports.states import state_of
@@ -35,13 +35,7 @@ def _static(name: str) -> Markup:
 
 @cache
 def _templates() -> Environment:
-    templates = Environment(
-        loader=CompiledTemplates(__file__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        auto_reload=False,
-    )
+    templates = templates_beside(__file__)
     templates.filters |= FILTERS
     templates.globals |= {"static": _static, "state_of": state_of}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

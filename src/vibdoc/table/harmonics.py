@@ -17,7 +17,6 @@ FRACTIONS = (1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 4 / 3, 1.5, 5 / 3, 2.5, 3.5)
 ORDERS = (*range(1, 11), *FRACTIONS)
 # A row has this many harmonics above the second, each this share of the tallest line (ISO 13373-3's charts).
 MANY_HARMONICS, PRESENT = 3, 0.12
-ROW_SHARE = 0.5
 RESONANT = 2.0  # a harmonic counts up to this many times the next tallest
 # Below this, integration turns an accelerometer's drift into tall, random peaks.
 LOWEST_FRACTION_HZ = 3.0

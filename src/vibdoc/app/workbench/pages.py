@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment
 
 from vibdoc.app.workbench.addresses import address, finding_address, machine_address, reading_address
 from vibdoc.app.workbench.bench import Workbench
@@ -26,7 +26,7 @@ from vibdoc.core.wording import percent
 from vibdoc.plant.wording import forecast_sentence
 from vibdoc.recordings.inspection import Inspection
 from vibdoc.recordings.settings import SETTINGS
-from vibdoc.reports.compiled import CompiledTemplates
+from vibdoc.reports.compiled import templates_beside
 from vibdoc.reports.states import state_name
 
 _FILTERS = (
@@ -37,14 +37,7 @@ _FILTERS = (
 
 @cache
 def _templates() -> Environment:
-    templates = Environment(
-        loader=CompiledTemplates(__file__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
+    templates = templates_beside(__file__, lstrip_blocks=True)
     templates.filters |= {each.__name__: each for each in _FILTERS}
     templates.globals |= {each.__name__: each for each in (address, finding_address, machine_address, reading_address)}
     templates.globals.update(Inspection=Inspection, SETTINGS=SETTINGS, USUAL=USUAL, RARE=RARE, OF_BASELINE=OF_BASELINE)
