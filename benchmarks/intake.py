@@ -60,9 +60,14 @@ def payloads(count: int) -> list[dict]:
     return made
 
 
+def children_seconds() -> float:
+    """The processor time of the programs that have ended, which other work on the computer hardly changes."""
+    return os.times().children_user + os.times().children_system
+
+
 def listen(folder: Path, plant: Path, messages: list[tuple[str, str]]) -> tuple[float, float]:
     """Seconds from the first message until the last is stored and judged, and the listener's processor seconds."""
-    before = os.times()
+    before = children_seconds()
     with Mosquitto(folder) as broker:
         command = [*VIBDOC, "listen", f"{broker.address}/plant/#", "--out", str(plant), "--workers", "2"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as listener:
@@ -75,8 +80,7 @@ def listen(folder: Path, plant: Path, messages: list[tuple[str, str]]) -> tuple[
             seconds = time.perf_counter() - start
             listener.terminate()
             listener.stdout.read()
-        after = os.times()
-    return seconds, after.children_user + after.children_system - before.children_user - before.children_system
+        return seconds, children_seconds() - before
 
 
 def main() -> None:
@@ -94,8 +98,10 @@ def main() -> None:
         folder = Path(name)
         long_list = write_list(folder / "long.csv", arguments.machines)
         for title in ("imported", "imported again"):
+            before = children_seconds()
             cost = process_cost([*VIBDOC, "plant", "import", folder / "listed", long_list])
-            print(f"{arguments.machines} machines {title}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
+            busy = children_seconds() - before
+            print(f"{arguments.machines} machines {title}: {cost.seconds:.1f} s, {busy:.1f} core-seconds")
 
         short_list = write_list(folder / "short.csv", arguments.sensors // len(POINTS))
         for plant in ("many", "one"):

@@ -3,9 +3,10 @@
 import json
 
 import pytest
+from helpers import RATE
 
 from vibdoc.core.errors import VibdocError
-from vibdoc.plant.limits import level_typed
+from vibdoc.plant.limits import from_history, level_typed
 from vibdoc.plant.records import State
 
 H = "healthy"
@@ -125,10 +126,11 @@ def test_a_passed_limit_shows_in_the_reading_its_examination_and_its_report(cli,
     route.plant.set_limit("P-1", "acceleration", danger=0.01)
     route.manifest([row | {"temperature": 104} for row in route.months("outer_race", point="MDE")])
     assert cli("batch", route.folder, "--out", route.out, *route.flags)[0] == 0
-    (reading,), expected = route.plant.readings("P-1"), {("outer_race", "severe"), ("abnormal", "severe")}
+    (reading,), expected = route.plant.readings("P-1"), {("outer_race", "severe"), ("overheating", "severe")}
     for findings in (reading.findings, route.plant.findings(), route.plant.examine(reading).findings):
         assert {(each.label, each.severity) for each in findings} == expected
     assert "above your danger limit" in (route.out / reading.source.report).read_text(encoding="utf-8")
+    assert {each.measure for each in route.plant.findings()} == {"", "temperature"}
     assert "104" in cli("plant", "history", route.out, "P-1")[1]
     route.plant.set_limit("P-1", "temperature", alert=110)
     assert [each.label for each in route.plant.readings("P-1")[0].findings] == ["outer_race"]
@@ -140,3 +142,22 @@ def test_a_temperature_by_itself_is_watched_when_hot_and_clears_no_vibration(rou
     assert not route.plant.add(meter).errors
     assert {each.asset: each.label for each in route.plant.findings()} == {"P-1": "abnormal", "P-2": "watch"}
     assert route.plant.examine(route.plant.readings("P-2")[0]).verdict.fault_label == "watch"
+
+
+def test_an_envelope_beside_a_waveform_is_trended_and_held_to_its_limit(route):
+    route.plant.set_machine("P-1")
+    route.plant.set_limit("P-1", "envelope", alert=4)
+    rows = route.months("healthy", "healthy", point="MDE")
+    rows = [row | {"Env (gE)": level, "velocity_mm_s": 9} for row, level in zip(rows, (1.5, 6), strict=True)]
+    assert route.add(rows).notes == ("These columns are not used: velocity_mm_s.",)
+    stated = {"fs": RATE, "unit": "g", "x_envelope_gE": 7, "y_envelope_gE": 2}
+    axes = {axis: route.samples("healthy")[:RATE].tolist() for axis in "xy"}
+    (route.folder / "m.json").write_text(json.dumps(stated | axes))
+    route.add([{"file": "m.json", "asset": "P-1", "point": "PDE", "time": "2024-02-05 09:00"}], "more.csv")
+    trends = {each.point: each.values for each in route.plant.trends("P-1") if each.indicator == "envelope"}
+    assert trends == {"MDE": (1.5, 6), "PDE x": (7,), "PDE y": (2,)}
+    assert "above your alert limit of 4" in route.plant.readings("P-1", "MDE")[-1].findings[0].reason
+
+
+def test_one_hot_reading_does_not_raise_the_limit_that_is_offered():
+    assert from_history("temperature", "MDE", [60, 61, 62, 60, 61, 62, 99]).alert == 71

@@ -157,4 +157,15 @@ class Condition(Fault):
     )
 
 
+class Heat(Fault):
+    """What a plant finds from a temperature and its limits. No vibration shows it."""
+
+    OVERHEATING = (
+        "overheating",
+        "overheating",
+        "check the lubricant, the cooling and the load",
+        "Measure the housing with a second thermometer, and compare it with the other bearings.",
+    )
+
+
 _NO_ALARM = (Condition.STOPPED, Condition.NO_FAULT_SEEN, Condition.HEALTHY, Condition.INCONCLUSIVE, Condition.WATCH)

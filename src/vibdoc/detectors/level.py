@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from vibdoc.core.evidence import Evidence, Sentences
+from vibdoc.core.labels import Heat
 from vibdoc.core.quantities import UNKNOWN_UNIT, Quantity, hertz, mm_per_s
 from vibdoc.core.units import Dimension, dimension_of
 from vibdoc.detectors.interface import Detector, Indicator
@@ -157,7 +158,7 @@ DETECTOR = Detector(
         "acceleration": Indicator("Acceleration", "g"),
         "high_frequency": Indicator("Acceleration above 1 kHz", "g"),
         "displacement": Indicator("Displacement, peak to peak", "µm"),
-        "temperature": Indicator("Temperature", "°C"),  # a plant adds it, where a sensor sends one
+        "temperature": Indicator("Temperature", "°C", Heat.OVERHEATING),  # a plant adds it, where a sensor sends one
     },
     trend=_trend,
 )

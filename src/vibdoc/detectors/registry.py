@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pkgutil import iter_modules
 
-from vibdoc.core.labels import Condition, Label, Severity
+from vibdoc.core.labels import Condition, Heat, Label, Severity
 from vibdoc.detectors import faults, gear, level
 from vibdoc.detectors.faults.impacts import EARLY
 from vibdoc.detectors.interface import Detector, Line
@@ -19,7 +19,7 @@ DETECTORS: tuple[Detector, ...] = (
 )
 PATTERNS = {pattern.name: pattern for detector in DETECTORS for pattern in detector.patterns}
 FAULTS = tuple(dict.fromkeys(fault for detector in DETECTORS for fault in detector.faults))
-LABELS: dict[str, Label] = {str(label): label for label in (*Condition, *FAULTS, *gear.ToothState)}
+LABELS: dict[str, Label] = {str(label): label for label in (*Condition, *FAULTS, *gear.ToothState, *Heat)}
 INDICATORS = {name: indicator for detector in DETECTORS for name, indicator in detector.indicators.items()}
 
 

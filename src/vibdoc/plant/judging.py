@@ -20,7 +20,7 @@ from vibdoc.plant import outlook
 from vibdoc.plant.baselines import bearing_levels, is_too_quiet, joins_baseline, shows_new_normal, usual_levels
 from vibdoc.plant.findings.subjects import are_kin
 from vibdoc.plant.learning.voting import Voter, is_voted
-from vibdoc.plant.past import TEMPERATURE, Past, Trace
+from vibdoc.plant.past import Past, Trace
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import Forecast, Sign, Source
 from vibdoc.plant.sensors import KnownSensor, Parts, known_sensors
@@ -182,8 +182,8 @@ def _is_echo(found: Finding, verdict: Sequence[Finding]) -> bool:
 
 def _trace(result: SensorResult, sensor: KnownSensor, start: datetime, *, in_walk: bool) -> Trace:
     """Of the reading as it stands alone."""
-    profile, degrees = result.profile, result.signal.recording.temperature_c
-    indicators = {**profile.indicators, **({} if degrees is None else {TEMPERATURE: degrees})} if profile else {}
+    profile = result.profile
+    indicators = {**result.signal.stated_levels, **profile.indicators} if profile else {}
     return Trace(
         time=sensor.source.time,
         round=start,

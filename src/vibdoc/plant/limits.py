@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import median, stdev
+from statistics import median
 
 from vibdoc.core.errors import VibdocError
-from vibdoc.core.labels import Condition, Severity, worst
+from vibdoc.core.labels import Condition, Heat, Label, Severity, worst
 from vibdoc.core.numbers import number_and_unit, parse_number
 from vibdoc.core.quantities import Quantity
 from vibdoc.core.units import (
@@ -19,11 +19,10 @@ from vibdoc.core.units import (
     split_amplitude,
 )
 from vibdoc.detectors.registry import INDICATORS
-from vibdoc.plant.past import TEMPERATURE
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import Sign
 from vibdoc.plant.store import Store
-from vibdoc.recordings.temperatures import in_celsius
+from vibdoc.recordings.temperatures import TEMPERATURE, in_celsius
 
 FEWEST_READINGS = 6  # sound ones, for a limit from the history
 _SCATTERS, _LEAST_RISES = (3, 6), (1.6, 2.5)  # of the alert and the danger limit
@@ -125,7 +124,7 @@ class Breach:
     level: float
     limit: float
     limit_name: str
-    label: Condition
+    label: Label
     severity: Severity
 
     @property
@@ -148,13 +147,13 @@ def breaches(levels: Mapping[str, float], limits: Mapping[str, Limit]) -> list[B
 
 def _passed(levels: Mapping[str, float], limits: Mapping[str, Limit]) -> Iterator[Breach]:
     for name in sorted(limits.keys() & levels.keys()):
-        level, own = levels[name], limits[name]
+        level, own, label = levels[name], limits[name], Heat.OVERHEATING if name == TEMPERATURE else Condition.ABNORMAL
         if own.danger and level > own.danger:
-            yield Breach(name, level, own.danger, "your danger limit", Condition.ABNORMAL, Severity.SEVERE)
+            yield Breach(name, level, own.danger, "your danger limit", label, Severity.SEVERE)
         elif own.alert and level > own.alert and own is _HOT:
             yield Breach(name, level, own.alert, "the usual limit for a bearing", Condition.WATCH, Severity.MINOR)
         elif own.alert and level > own.alert:
-            yield Breach(name, level, own.alert, "your alert limit", Condition.ABNORMAL, Severity.MODERATE)
+            yield Breach(name, level, own.alert, "your alert limit", label, Severity.MODERATE)
 
 
 def with_limits(
@@ -186,10 +185,16 @@ def from_history(measure: str, point: str, sound: Sequence[float]) -> Limit | No
     if len(sound) < FEWEST_READINGS or median(sound) <= 0:
         return None
     if measure == TEMPERATURE:
-        steps = (max(count * stdev(sound), least) for count, least in zip(_SCATTERS, _LEAST_DEGREES, strict=True))
+        steps = (max(count * _deviation(sound), least) for count, least in zip(_SCATTERS, _LEAST_DEGREES, strict=True))
         alert, danger = (float(round(median(sound) + step)) for step in steps)
         return Limit(measure, alert, danger, point)
-    usual, scatter = max(median(sound), floor), stdev(math.log(max(each, floor)) for each in sound)
+    usual, scatter = max(median(sound), floor), _deviation([math.log(max(each, floor)) for each in sound])
     rises = (max(math.exp(count * scatter), least) for count, least in zip(_SCATTERS, _LEAST_RISES, strict=True))
     alert, danger = (float(f"{usual * rise:.2g}") for rise in rises)
     return Limit(measure, alert, danger, point)
+
+
+def _deviation(values: Sequence[float]) -> float:
+    """The standard deviation, from the median distance to the median, so that a high reading does not hide itself."""
+    middle = median(values)
+    return 1.4826 * median(abs(each - middle) for each in values)

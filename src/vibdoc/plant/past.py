@@ -23,7 +23,6 @@ from vibdoc.table.point import LIKE_SPEED
 BASELINE_READINGS = 6
 LATEST_READINGS = 16
 LANDMARKS = 24  # the first readings of days, through which a logger's past reaches back for weeks
-TEMPERATURE = "temperature"  # it is trended, but a ratio of two means nothing
 LIKE_RATE = 1.3  # an overall acceleration depends on the bandwidth
 
 

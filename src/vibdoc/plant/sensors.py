@@ -33,7 +33,12 @@ class KnownSensor:
 def measured(source: Source) -> Measurement:
     content = source.path or Recording((), 0.0, source.settings.rpm, overalls=source.overalls)
     return measure(
-        content, source.settings, point=source.point, direction=source.direction, temperature_c=source.temperature_c
+        content,
+        source.settings,
+        point=source.point,
+        direction=source.direction,
+        temperature_c=source.temperature_c,
+        overalls=source.overalls,
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from vibdoc.core.errors import VibdocError
+from vibdoc.core.forms import says_envelope
 from vibdoc.core.numbers import RATE, SENSITIVITY, SPEED, stems_and_units
 from vibdoc.core.units import (
     Amplitude,
@@ -47,6 +48,10 @@ class Column:
     unit: str = ""  # that the heading gives to a bare number
     amplitude: Amplitude = ""
     holds_levels: bool = False
+
+    @property
+    def holds_envelopes(self) -> bool:
+        return self.holds_levels and (says_envelope(self.heading) or dimension_of(self.unit) is Dimension.ENVELOPE)
 
 
 def _plain(heading: str) -> str:

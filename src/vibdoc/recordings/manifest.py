@@ -110,7 +110,9 @@ class Row:
         raise VibdocError(f"Line {self.line} names no file and holds no overall value. Fill in one of them.")
 
     def overalls(self) -> tuple[OverallValue, ...]:
-        filled = [column for column in self.columns if column.holds_levels and column.name in self.cells]
+        """Beside a file only an envelope counts, since the file itself gives the other levels."""
+        kept = (column for column in self.columns if (column.holds_envelopes if self.file else column.holds_levels))
+        filled = [column for column in kept if column.name in self.cells]
         return tuple(OverallValue(column.heading, self._level(column)) for column in filled)
 
     def _level(self, column: Column) -> Quantity:
@@ -139,13 +141,14 @@ class Row:
 def unused_columns(rows: Sequence[Row]) -> list[str]:
     """The headings of the columns that hold something and that nothing reads, to be named to the user."""
     filled = {name for row in rows for name in row.cells}
-    has_levels = any(not row.file for row in rows)
+    alone = {name for row in rows if not row.file for name in row.cells}
     headers = {id(row.columns): row.columns for row in rows}.values()  # one for each sheet
     unused = [
         column.heading
         for columns in headers
         for column in columns
-        if column.name in filled and not (has_levels if column.holds_levels else column.name in COLUMNS)
+        if column.name in filled and not column.holds_envelopes
+        if column.name not in (alone if column.holds_levels else COLUMNS)
     ]
     return list(dict.fromkeys(unused))
 

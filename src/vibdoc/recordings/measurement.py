@@ -50,6 +50,15 @@ class Signal:
         return overalls_by_sensor(self.recording).get(self.channel.name, [])
 
     @property
+    def stated_levels(self) -> dict[str, float]:
+        """What came with it, and no waveform can give: its temperature, and a collector's overall envelope."""
+        envelopes = [each for each in self.recording.overalls if each.is_envelope]
+        own = [each for each in envelopes if each.sensor and channels_called([self.channel], each.sensor)]
+        own = own or [each for each in envelopes if not each.sensor]
+        levels = {TEMPERATURE: self.recording.temperature_c, "envelope": own[0].level.value if own else None}
+        return {name: level for name, level in levels.items() if level is not None}
+
+    @property
     def point(self) -> str:
         return self.sensor.place or f"channel {self.channel.name}"
 
@@ -77,13 +86,21 @@ class Measurement:
 
 
 def measure(
-    source: Source, settings: Settings, *, point: str = "", direction: str = "", temperature_c: float | None = None
+    source: Source,
+    settings: Settings,
+    *,
+    point: str = "",
+    direction: str = "",
+    temperature_c: float | None = None,
+    overalls: tuple[OverallValue, ...] = (),
 ) -> Measurement:
-    """The vibration signals of one file or array. `point` and `direction` say where they were taken."""
+    """The vibration signals of one file or array. The keywords are what a manifest's row says beside it."""
     machine = machine_of(settings)
     whole = read_with(source, settings, machine)
     if temperature_c is not None:
         whole = whole.changed(temperature_c=temperature_c)
+    if overalls and whole.sensed:
+        whole = whole.changed(overalls=overalls)
     point, direction = point or whole.point, direction or whole.direction
     baselines = (
         read_baselines(settings, whole, machine) if whole.sensed else _baselines_of_overalls(settings, whole, machine)

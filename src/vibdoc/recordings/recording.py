@@ -11,6 +11,7 @@ import numpy as np
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.quantities import Quantity
+from vibdoc.core.units import Dimension, dimension_of
 
 _MOST_LISTED = 32
 _NON_DRIVE = re.compile(
@@ -57,6 +58,10 @@ class OverallValue:
     name: str
     level: Quantity
     sensor: str = ""  # such as "x", where the file tells whose it is
+
+    @property
+    def is_envelope(self) -> bool:
+        return dimension_of(self.level.unit) is Dimension.ENVELOPE
 
 
 @dataclass(frozen=True, eq=False)

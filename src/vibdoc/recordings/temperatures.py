@@ -3,7 +3,7 @@
 import re
 from unicodedata import normalize
 
-TEMPERATURE = "temperature"  # also the channel of a reading that holds nothing else
+TEMPERATURE = "temperature"  # its trend, and the channel of a reading that holds nothing else
 _SCALE = r"(?:deg(?:rees?)? ?)?(c|f|k)(?:el|elsius|ahrenheit|elvin)?"
 _NAME = re.compile(rf"(?!ambient|room|cpu|mcu|board)(?:[^\W\d]+ ){{0,2}}temp(?:eratur[ea]?)?(?: (?:in )?{_SCALE})?")
 

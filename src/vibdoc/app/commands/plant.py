@@ -16,11 +16,11 @@ from vibdoc.detectors.registry import INDICATORS
 from vibdoc.machine.tables import read_text
 from vibdoc.plant import export as exports
 from vibdoc.plant.limits import FEWEST_READINGS, Limit, measure_named
-from vibdoc.plant.past import TEMPERATURE
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.records import LEVEL_UNITS, Asset, PlantFinding, Sign, State, Step
 from vibdoc.plant.spreadsheet import save_csv, write_csv
 from vibdoc.plant.wording import can_run_until, forecast_sentence, unfinished_sentence
+from vibdoc.recordings.temperatures import TEMPERATURE
 
 _OFFERED = (*LEVEL_UNITS, "temperature")  # unless a measure is named
 

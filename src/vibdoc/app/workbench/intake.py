@@ -163,7 +163,7 @@ class Intake:
         names = {asset_key(name): name for name in self._machines.names}
         if not entry.asset or asset_key(entry.asset) in names:
             return []
-        return [names[key] for key in get_close_matches(asset_key(entry.asset), names)]
+        return [names[key] for key in get_close_matches(asset_key(entry.asset), names, cutoff=0.7)]
 
     def other_points(self, entry: Entry) -> list[str]:
         """Those that the machine has, if the entry would add a new one to them."""

@@ -51,14 +51,14 @@ def with_absolute_paths(settings: Settings) -> Settings:
 def entries_of(rows: Sequence[Row], flags: Settings) -> list[Entry]:
     entries, seen = [], Counter[tuple]()
     for row, time in zip(rows, parse_times(rows), strict=True):
-        settings, error, degrees = flags, "", None
+        settings, error, degrees, overalls = flags, "", None, tuple[OverallValue, ...]()
         content: Path | Recording | None = row.path()
         try:
             settings, content, degrees = Settings.of_row(row, flags), row.source(), row.temperature_c()
+            overalls = row.overalls()
         except VibdocError as problem:
             error = str(problem)
         path = content.absolute() if isinstance(content, Path) else None
-        overalls = () if content is None or isinstance(content, Path) else content.overalls
         slot = str(PointKey.of(row.point, row.direction, row.cells.get("channel", "")))
         same = (asset_key(row.asset), slot, time, path)
         repeat = seen[same]

@@ -115,7 +115,7 @@ def _message(error: Exception, source: Source) -> str:
 
 def present(source: Source) -> Source | None:
     """With its checksum. None where the file that gave its readings has gone, or now holds another recording."""
-    if source.overalls:
+    if source.overalls and not source.path:
         return source
     checksum = file_checksum(source.path) if source.path and source.path.is_file() else ""
     return replace(source, checksum=checksum) if source.checksum in ("", checksum) else None

@@ -87,6 +87,7 @@ def finding_of(track: Track, number: str, asset: str, names: Mapping[PointKey, s
         confidence=None if is_called else sign.confidence,
         excess=sign.excess,
         urgency=urgency,
+        measure=sign.measure,
         since=track.since,
         number=number,
         asset=asset,

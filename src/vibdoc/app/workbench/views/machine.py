@@ -19,8 +19,8 @@ from vibdoc.app.workbench.train import train_of
 from vibdoc.app.workbench.views.finding import FINDABLE
 from vibdoc.detectors.registry import FAULTS, INDICATORS
 from vibdoc.machine.components import Machine
-from vibdoc.plant.past import TEMPERATURE
 from vibdoc.plant.records import LEVEL_UNITS, Asset, Trend
+from vibdoc.recordings.temperatures import TEMPERATURE
 from vibdoc.reports.charts.trends import trend_chart
 
 router = APIRouter()
