@@ -201,7 +201,8 @@ def test_a_template_report_imports_no_agent_framework_and_no_torch(saved_report,
     command = ["report", str(files["inner_race"]), "--bearing", "6205", "--out", str(tmp_path)]
     script = f"import sys; from vibdoc.app.cli import main; main({command}); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "jinja2" in loaded and not {"langgraph", "langchain_core", "llama_index", "torch", "shap"} & set(loaded)
+    heavy = {"langgraph", "langchain_core", "llama_index", "torch", "shap", "vibdoc.plant.store"}
+    assert "jinja2" in loaded and not heavy & set(loaded)
 
 
 def test_a_language_models_sentences_are_shown_as_its_own_and_stay_checked(files, tmp_path):

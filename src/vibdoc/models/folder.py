@@ -38,8 +38,8 @@ def onnx_session(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
     # The networks are small; a batch gains more from one process a core than from threads.
     options.intra_op_num_threads = 1
-    # The further levels take a third longer to load, and run these networks no faster.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    # The graphs were optimised at export. Doing it again doubles the time to load them, and runs them no faster.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 3  # errors only
     try:
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -13,6 +13,7 @@ from vibdoc.recordings.profile import Profile
 from vibdoc.recordings.recording import OverallValue
 from vibdoc.recordings.settings import Settings
 
+ROUND_SPAN = timedelta(hours=6)
 DAY = timedelta(days=1)
 # A reading's overall levels.
 LEVEL_UNITS = {

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from vibdoc.plant.points import PointKey
+from vibdoc.plant.records import ROUND_SPAN
 from vibdoc.plant.store import Store
 
-ROUND_SPAN = timedelta(hours=6)
 # Rows that name no point, all within WALK_SPAN and with no others for hours, are taken for a walk round the machine:
 # each may be another point. A logger at one point goes on for longer.
 WALK_SPAN = timedelta(minutes=30)

@@ -4,9 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import TYPE_CHECKING
 
-from vibdoc.plant.learning.like import LikeCase
 from vibdoc.plant.records import Event, PlantFinding, Trend
+
+if TYPE_CHECKING:  # a report of a file needs none of the plant's machinery
+    from vibdoc.plant.learning.like import LikeCase
 
 _ISO_DAY = re.compile(r"\b(on|On|about|to|range:|since|by|of) (\d{4}-\d\d-\d\d)(?![\w-]|\.\w)")
 
@@ -30,7 +33,7 @@ class Cover:
     comment: str = ""
     by: str = ""
     inch: bool = False
-    like_cases: Sequence[LikeCase] = ()
+    like_cases: Sequence["LikeCase"] = ()
 
 
 def day_of(time: date) -> str:

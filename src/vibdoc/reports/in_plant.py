@@ -10,8 +10,7 @@ from vibdoc.diagnosis.verdict import Conclusion
 from vibdoc.plant.findings.subjects import Closeness, closeness, subject_of
 from vibdoc.plant.findings.tracks import named
 from vibdoc.plant.points import PointKey
-from vibdoc.plant.records import Event, EventKind, PlantFinding, Sign, Stage, Subject
-from vibdoc.plant.rounds import ROUND_SPAN
+from vibdoc.plant.records import ROUND_SPAN, Event, EventKind, PlantFinding, Sign, Stage, Subject
 from vibdoc.reports.cover import day_of, with_days
 from vibdoc.reports.filters import sentence_case
 from vibdoc.reports.states import state_of

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.labels import Label
@@ -9,11 +10,13 @@ from vibdoc.core.quantities import Quantity, ratio
 from vibdoc.core.wording import percent, quoted
 from vibdoc.detectors.interface import View
 from vibdoc.plant.findings.subjects import is_bearing_damage
-from vibdoc.plant.learning.like import LikeCase
 from vibdoc.plant.records import EventKind
 from vibdoc.reports.charts.chart import Chart
 from vibdoc.reports.charts.signals import profile_chart
 from vibdoc.reports.cover import day_of
+
+if TYPE_CHECKING:  # a report of a file needs none of the plant's machinery
+    from vibdoc.plant.learning.like import LikeCase
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Precedent(Evidence):
     note: str
 
     @classmethod
-    def of(cls, case: LikeCase) -> "Precedent":
+    def of(cls, case: "LikeCase") -> "Precedent":
         event, likeness = case.event, ratio(round(case.likeness, 2))
         return cls(event.asset, day_of(case.time), likeness, case.found, event.kind == EventKind.REPAIR, event.text)
 
@@ -41,7 +44,7 @@ class Precedent(Evidence):
         yield "like_case", f"This round is {percent(self.likeness.value)} like that of {case}{note}."
 
 
-def like_chart(cases: Sequence[LikeCase]) -> Chart | None:
+def like_chart(cases: Sequence["LikeCase"]) -> Chart | None:
     """The envelope where the nearest case had a damaged bearing, and else the velocity, if the round has it."""
     for case in cases[:1]:
         overlays = {f"{case.event.asset}, {day_of(case.time)}": case.its_profile}
