@@ -18,6 +18,7 @@ from vibdoc.plant.past import Conditions, Past, Trace
 from vibdoc.recordings.measurement import Measurement, measure
 from vibdoc.recordings.recording import OverallValue, Recording
 from vibdoc.recordings.settings import Settings
+from vibdoc.table.history import may_be_chance
 
 START = datetime(2024, 1, 1)
 OUTER = BearingFault.OUTER_RACE
@@ -65,6 +66,12 @@ def test_a_faint_comb_counts_at_any_speed_unless_chance_makes_as_much():
     assert lasting("outer_race", [0] * 6, [0.05, 0.03, 0.06], rpm=900) == [False]
     assert not lasting("outer_race", [0] * 6, [0.05, 0.03, 0.06], bearing_unlocated=0.08)
     assert not lasting("outer_race", [0] * 6, [0, 0, 0.2])
+
+
+@pytest.mark.parametrize(("label", "lasts"), [(OUTER, False), (Condition.HEALTHY, True)])
+def test_a_comb_that_has_gone_since_an_alarm_does_not_last_by_the_mean(label, lasts):
+    traces = [*(trace(day, outer_race=0) for day in range(6)), trace(6, label=label, outer_race=0.6)]
+    assert bool(lasting_among({"outer_race": 0.04}, 1480, history_of(traces))) == lasts
 
 
 @pytest.mark.parametrize(("times", "count", "label"), [(1, 2, "healthy"), (1.9, 1, "watch"), (3, 2, "abnormal")])
@@ -118,3 +125,10 @@ def test_a_comb_like_the_points_chance_ones_is_no_alarm_at_a_steady_level(chance
     traces = [trace(day, acceleration=usual, ball=chance * now[OUTER] * (day == 2)) for day in range(6)]
     with using(in_use().without(["networks"])):  # they have no say beside a baseline, which this history lacks
         assert examined(damaged, history_of(traces)).verdict.fault_label == label
+
+
+def test_a_comb_at_no_parts_rate_may_be_chance_too():
+    usual = indicators_of(simulated())["acceleration"]
+    traces = [trace(day, acceleration=usual, bearing_unlocated=0.4 * (day == 2)) for day in range(6)]
+    point = examined(simulated(), history_of(traces)).results[0].analysed
+    assert [may_be_chance(point, "bearing_unlocated", depth) for depth in (0.7, 0.9)] == [True, False]

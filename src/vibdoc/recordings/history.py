@@ -49,14 +49,17 @@ def levels(name: str, readings: Sequence[Earlier]) -> list[float]:
     return [each.indicators[name] for each in readings if each.indicators.get(name)]
 
 
+def has_recovered(before: Earlier, name: str, level: float) -> bool:
+    """Whether an indicator has halved since a reading with an alarm."""
+    return before.label.is_alarm and level < RECOVERY * before.indicators[name]
+
+
 def since_recovery(readings: Sequence[Earlier], name: str) -> list[Earlier]:
     """Those that have an indicator, since it last halved after an alarm: it was mended then, written down or not."""
     own = list({each.time: each for each in readings if name in each.indicators}.values())
     falls = [
         number
         for number, (before, after) in enumerate(pairwise(own), start=1)
-        if before.label.is_alarm
-        and not after.label.is_alarm
-        and after.indicators[name] < RECOVERY * before.indicators[name]
+        if not after.label.is_alarm and has_recovered(before, name, after.indicators[name])
     ]
     return own[max(falls, default=0) :]

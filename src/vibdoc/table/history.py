@@ -8,7 +8,7 @@ from statistics import fmean, median, pstdev
 from typing import NamedTuple
 
 from vibdoc.dsp.combs import BALL, CAGE, INNER, OUTER, UNLOCATED
-from vibdoc.recordings.history import BEARING_LEVEL, Earlier, Readings, levels, since_recovery
+from vibdoc.recordings.history import BEARING_LEVEL, Earlier, Readings, has_recovered, levels, since_recovery
 from vibdoc.table import thresholds as at
 from vibdoc.table.point import Point
 
@@ -62,7 +62,7 @@ def depth_rise(name: str, now: float, readings: Readings, floor: float) -> Rise 
     normal, later = _with_and_after(name, readings)
     depths = [*(each.indicators[name] for each in later), now][-at.ALARM_READINGS :]
     sound = [each.indicators[name] for each in normal if later and each.time < later[-1].time]
-    if not sound:
+    if not sound or has_recovered(later[-1], name, now):
         return None
     # The strongest comb at any rate is mostly noise. So is a faint one, until a few readings show the point's noise.
     in_doubt = name == UNLOCATED or len(sound) < at.ALARM_READINGS
@@ -99,7 +99,7 @@ def pace_of(point: Point) -> float:
 def may_be_chance(point: Point, part: str, depth: float) -> bool:
     """Whether the level is steady, and a comb like those that pistons, lobes or drives have thrown up here before."""
     history, rise = point.signal.history, _bearing_rise(point)
-    if history is None or rise is None or rise >= at.LOAD_RISE or part == UNLOCATED:
+    if history is None or rise is None or rise >= at.LOAD_RISE:
         return False
     # Its own family counts only in the baseline: later, that may be the defect beginning.
     calm = [each for each in history.at_any_speed.latest if not each.is_flagged]

@@ -28,7 +28,6 @@ from vibdoc.table.thresholds import CLEAR, DEEP, FAINT, STEADY_RISE
 STRIKING = 4.0  # a waveform's kurtosis from which its impacts are plain to see
 STEADY_SWING = 4.0  # what single knocks at random reach, by the length of their ringing
 CAGE_SHARE = 0.7  # of a comb's depth: a sound cage rattles in its pockets
-FIRST_LINE_SHARE = 0.6
 COMB_REVOLUTIONS = 3.5  # with fewer, a comb has too few impacts to be measured
 CLEAR_SIGMAS = 5.0
 TONES = 13  # harmonics
@@ -59,11 +58,6 @@ def can_hear_impacts(point: Point) -> bool:
     has_speed = point.speed_source != SpeedSource.UNKNOWN
     enough = point.envelopes is not None and point.revolutions >= COMB_REVOLUTIONS
     return has_speed and enough and may_have_rolling_bearings(point.machine)
-
-
-def trended_depth(comb: Comb) -> float:
-    """Its depth, or a share of its first line's, which shows long before the harmonics do."""
-    return max(comb.strength, FIRST_LINE_SHARE * float(comb.depths[0]))
 
 
 @once_per_point
@@ -124,7 +118,7 @@ def impacts_of(point: Point, part: str, comb: Comb, depth: float) -> Impacts:
     unaccounted = not (borrowed or rattles) and depth < 1.5 * CLEAR and locked < 0.8 * CLEAR
     tumbles = unaccounted and envelopes.lasting_impulsiveness > SHARP_IMPULSIVENESS and not scrapes_in_step(point)
     before = _baseline_depth(point, comb)
-    growth = 0.0 if before is None else _growth(point, trended_depth(comb) if depth else 0.0, before, are_its_own)
+    growth = 0.0 if before is None else _growth(point, comb.strength if depth else 0.0, before, are_its_own)
     # A baseline with a deep comb at a fault's own rate, whose impacts stand out in the waveform, was no sound one.
     stands_out = point.is_envelope or point.spectrum.lasting_kurtosis > STRIKING
     was_sound = before is not None and not (part != UNLOCATED and before > DEEP and stands_out)

@@ -26,7 +26,6 @@ from vibdoc.table.impacts import (
     leading_impacts,
     may_have_rolling_bearings,
     tones_of,
-    trended_depth,
 )
 from vibdoc.table.locked import SHARP_IMPULSIVENESS, SOUND_IMPULSIVENESS, SOUND_KURTOSIS, locked_depth
 from vibdoc.table.point import Point, share_a_housing
@@ -154,7 +153,7 @@ def _reason(impacts: Impacts, fault: BearingFault, *, is_sure: bool) -> str:
 def _candidate(point: Point, impacts: Impacts) -> Candidate:
     fault, comb = BearingFault(impacts.part), impacts.comb
     located, has_rate = fault != BearingFault.UNLOCATED, comb.strength >= 0.7 * CLEAR
-    is_sure = not may_be_chance(point, fault, trended_depth(comb))
+    is_sure = not may_be_chance(point, fault, comb.strength)
     # Its half, its harmonics and their sidebands can each lead at another sensor.
     harmonics, sidebands = SPREAD.get(fault, (5, 2))
     beside_hz = sideband_hz(point.analysis, fault) * np.arange(-sidebands, sidebands + 1)
@@ -223,7 +222,7 @@ def _trend(point: Point) -> dict[str, float]:
     own = {"envelope": point.spectrum.rms} if point.is_envelope else {}
     if not can_hear_impacts(point):
         return own
-    own |= {comb.label: trended_depth(comb) for comb in point.analysis.combs} | {"locked": locked_depth(point)}
+    own |= {comb.label: comb.strength for comb in point.analysis.combs} | {"locked": locked_depth(point)}
     return own | ({"impulsiveness": point.analysis.envelopes.impulsiveness} if point.has_waveform else {})
 
 
