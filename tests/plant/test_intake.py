@@ -81,6 +81,25 @@ def test_a_point_is_one_however_often_its_name_says_so_and_whatever_its_channels
     assert PointKey.of("DE compressor C", "") != PointKey.of("DE compressor", "")
 
 
+@pytest.mark.parametrize(
+    ("name", "direction", "as_in_0_3"),
+    [
+        ("MDE", "H", {"Motor DE bearing H": "motor DE bearing|horizontal|", "MotorDE Horz": "motorde horz||"}),
+        ("MNDE", "", {"Motor N.D.E.": "motor n d e||", "Mtr O/B brg": "motor o b brg||"}),
+        ("M2", "V", {"M2V": "m2v||"}),
+        ("A pump DE", "", {"Pump A DE": "pump DE a||"}),
+    ],
+)
+def test_spellings_of_one_point_and_their_stored_keys(route, name, direction, as_in_0_3):
+    assert {PointKey.of(each, "") for each in as_in_0_3} == {key := PointKey.of(name, direction)}
+    route.plant.set_machine("P-1")
+    with closing(sqlite3.connect(route.out / "plant.sqlite", isolation_level=None)) as database:
+        for spelt, stored in as_in_0_3.items():
+            database.execute("REPLACE INTO points (id, asset, key, name) VALUES (1, 1, ?, ?)", (stored, spelt))
+            respell_points(Store(route.out, database))
+            assert database.execute("SELECT key FROM points").fetchall() == [(str(key),)]
+
+
 def test_folders_name_a_known_machine_and_a_point_but_never_take_another_machines_file(route):
     route.plant.set_machine("P-1")
     (route.folder / "2024-03-14/P1").mkdir(parents=True)

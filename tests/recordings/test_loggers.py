@@ -169,6 +169,9 @@ def test_uff_labels_in_windows_1252(tmp_path, binary):
     path = uff(tmp_path / "a.uff", binary=binary, id1="Lxxfter", ordinate_axis_units_lab="m/sQ")
     path.write_bytes(path.read_bytes().replace(b"m/sQ", b"m/s\xb2", 1).replace(b"Lxxfter", b"L\xfcfter ", 1))
     assert names_and_units(vibdoc.read(path)) == [("Lüfter", "m/s2")]
+    if not binary:
+        path.write_bytes(b"\r".join(path.read_bytes().splitlines()))
+        assert names_and_units(vibdoc.read(path)) == [("Lüfter", "m/s2")]
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,16 @@ _DRIVEN_UNITS = ("pump", "fan", "compressor", "generator")
 _ENDS = {"DE": ("de", "ib", "inboard"), "NDE": ("nde", "ode", "ob", "outboard")}
 # MDE, PNDEH, MIV, FOA: the unit's initial, the end, and perhaps the direction's initial.
 _CODE = re.compile(r"([mpfcg])(nde|ode|de|ib|ob|i|o)([hva])?")
-# 1H, 2V, 3A: bearings numbered along the train from the motor's free end.
-_NUMBERED = re.compile(r"(\d{1,2})([hva])")
+# 1H, 2V, P3A: bearings numbered along the train from the motor's free end.
+_NUMBERED = re.compile(r"([mpfcg]?\d{1,2}) ?([hva])")
+_OF_ANY_END = ("bearing", "brg", "housing", "side", "end")  # words that add nothing to "motor DE"
+_SPELLINGS = (
+    (r"[\W_]+", " "),
+    (r"\b(motor|mtr|pump|fan|gearbox)(?=(n?de|[io]b|(in|out)board|(non)?driveend)\b)", r"\1 "),
+    (r"\b(d) (e)\b|\b([io]) (b)\b", r"\1\2\3\4"),
+    (r"\b(non ?drive|opposite drive|free) ?(end|side)\b|\bn de\b", "nde"),
+    (r"\b(drive|coupling) ?(end|side)\b", "de"),
+)
 
 
 @dataclass(frozen=True)
@@ -48,14 +56,14 @@ class Place:
 
 def direction_named(text: str) -> str:
     """The direction that "H", "hor" or "Horiz." stands for. Other words, such as x, y and z, stay as they are."""
-    word = text.strip().rstrip(".").lower()
+    word = text.strip().rstrip(".").lower().replace("horz", "horiz")
     return next((direction for direction in DIRECTIONS if word and direction.startswith(word)), text.strip())
 
 
 @lru_cache(maxsize=4096)
 def place_named(name: str) -> Place:
     words = _words(name)
-    if len(words) == 1 and (numbered := _NUMBERED.fullmatch(words[0])):
+    if numbered := _NUMBERED.fullmatch(" ".join(words)):
         return Place(direction=direction_named(numbered[2]), housing=numbered[1])
     unit = end = direction = ""
     others = []
@@ -72,13 +80,14 @@ def place_named(name: str) -> Place:
             end = named
         elif word not in _SENSOR_AXES:
             others.append(word)
+    others = [word for word in others if not (end and word in _OF_ANY_END)]
     return Place(unit, end, direction, " ".join(filter(None, [unit, end, *others])))
 
 
 def _words(name: str) -> list[str]:
-    text = re.sub(r"[\W_]+", " ", name.casefold())
-    text = re.sub(r"\b(non ?drive|opposite drive|free) (end|side)\b|\bn de\b", "nde", text)
-    text = re.sub(r"\b(drive|coupling) (end|side)\b", "de", text)
+    text = name.casefold()
+    for pattern, replacement in _SPELLINGS:
+        text = re.sub(pattern, replacement, text)
     words = []
     for word in text.split():
         if code := _CODE.fullmatch(word):

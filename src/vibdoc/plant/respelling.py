@@ -1,10 +1,11 @@
-"""Up to release 0.3.0, a point's key kept a name's repeated words and a channel's unit."""
+"""Up to release 0.3.0, a point's key kept a name's needless words, its abbreviations and a channel's unit."""
 
 import json
+import re
 
 from vibdoc.core.units import without_unit
 from vibdoc.machine.places import direction_named, place_named
-from vibdoc.plant.points import PointKey
+from vibdoc.plant.points import PointKey, channel_key
 from vibdoc.plant.store import Store
 
 
@@ -28,7 +29,9 @@ def respell_points(store: Store) -> None:
 
 
 def _respelt(key: PointKey) -> PointKey:
-    housing = place_named(key.housing).housing
-    is_shorter = place_named(key.housing).direction == "" and len(housing) < len(key.housing)
-    direction = direction_named(without_unit(key.direction)).casefold()
-    return PointKey(housing if is_shorter else key.housing, direction, key.channel)
+    place, direction = place_named(key.housing), direction_named(without_unit(key.direction)).casefold()
+    if place.end and re.search(r" [hva]\b", key.housing):  # from "Pump A DE", whose A is no direction
+        return key._replace(direction=direction)
+    is_a_place = "DE" in key.channel and not re.search(r" [hva]\b", key.channel)
+    channel = channel_key(key.channel) if is_a_place else key.channel
+    return PointKey(place.housing, direction or place.direction, channel)

@@ -40,7 +40,7 @@ _PURPOSES = {
 }
 _SI_UNITS = {8: "m", 11: "m/s", 12: "m/s2"}
 _FUNCTION, _UNITS = 58, 164
-_HEADER = re.compile(rb" -1[ \r]*\n +58(?:b[^\n]*|[ \r]*)\n((?:[^\n]*\n){11})")
+_HEADER = re.compile(rb" -1 *(?:\r\n?|\n) +58(?:b[^\r\n]*| *)(?:\r\n?|\n)((?:[^\r\n]*(?:\r\n|\r(?!\n)|\n)){11})")
 _LABEL_PLACES = {  # the line of that header, and its columns
     "id1": (0, slice(80)),
     "abscissa_axis_units_lab": (7, slice(47, 67)),
@@ -74,7 +74,7 @@ def _headers(path: Path) -> list[bytes]:
 def _with_labels_from(header: bytes, function: dict[str, Any]) -> dict[str, Any]:
     """The library reads only UTF-8, and loses the ² and the µ that analysers write in Windows-1252."""
     lost = [key for key in _LABEL_PLACES if "\ufffd" in str(function.get(key))]
-    lines = decode(header).split("\n") if lost and header else []
+    lines = re.split(r"\r\n?|\n", decode(header)) if lost and header else []
     return function | {
         key: lines[line][columns] for key, (line, columns) in _LABEL_PLACES.items() if lines and key in lost
     }
