@@ -110,7 +110,7 @@ class Proof:
             for name, least in RELIABILITY_THRESHOLDS.items()
             if (score := self.reliability.get(name)) is not None
         ]
-        return f"Its explanations of those cases score: {', '.join(said)}."
+        return f"The explanations of its votes score: {', '.join(said)}."
 
     @property
     def summary(self) -> str:
