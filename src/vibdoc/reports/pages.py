@@ -179,10 +179,11 @@ def sub_page(subject: Subject) -> Page:
     shares = attribution.evidence if attribution else None
     tables: Tables = _present({"peaks": _peak_list(subject, spectrum, charts), "attribution": shares})
 
+    support = _said(subject.support)
     whole = {
         "action": subject.says("action"),
         "summary": subject.says("fault") + subject.rating,
-        "basis": subject.says("reason") + [each for each in _said(subject.support) if each.topic not in _DECISION],
+        "basis": subject.says("reason") + [each for each in support if each.topic not in ("reason", *_DECISION)],
         "why": statements_on(_DECISION, subject.support),
     }
     rest = {
