@@ -109,3 +109,11 @@ def test_folders_name_a_known_machine_and_a_point_but_never_take_another_machine
     assert {each.name: each.last_measured for each in route.plant.assets()} == dict.fromkeys(
         ("P-1", "P-1-B"), datetime(2024, 3, 14)
     )
+
+
+def test_a_name_may_have_its_machine_after_its_area_or_its_point_and_a_sensors_axis(route):
+    route.plant.set_machine("P-1", area="North")
+    names = ["North_P-1_MotorDE_X", "North_P-1_MotorDE_Y", "PDE_H_P-1", "South_P-1_MDE", "PDE_H_P-1_B"]
+    (route.folder / "PNDE").mkdir()
+    add_folder(route, {f"{name}_2024-03-14.npy": H for name in (*names, "PNDE/P-1")})
+    assert sorted(point for point, _ in history(route)) == ["PDE horizontal", "PNDE", "motor DE X", "motor DE Y"]

@@ -142,6 +142,8 @@ def test_a_temperature_by_itself_is_watched_when_hot_and_clears_no_vibration(rou
     assert not route.plant.add(meter).errors
     assert {each.asset: each.label for each in route.plant.findings()} == {"P-1": "abnormal", "P-2": "watch"}
     assert route.plant.examine(route.plant.readings("P-2")[0]).verdict.fault_label == "watch"
+    route.plant.set_limit("P-2", "temperature", alert=80, point=route.plant.readings("P-2")[0].point)
+    assert [each.label for each in route.plant.findings("P-2")] == ["overheating"]
 
 
 def test_an_envelope_beside_a_waveform_is_trended_and_held_to_its_limit(route):

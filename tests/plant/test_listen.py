@@ -333,6 +333,15 @@ def test_a_temperature_may_come_by_itself_and_a_topic_does_not_rename_an_area(fe
     assert (asset.area, asset.state) == ("Stock prep", "alarm") and "118 °C" in asset.findings[0].reason
 
 
+def test_a_bare_value_is_named_by_its_topic(feed):
+    for name, value in {"velocity_rms_mm_s": "9.5", "temperature": "140 °F", "envelope_gE": '"1.5"'}.items():
+        assert fed(feed, value, topic=f"plant/P-1/MDE/{name}").added == 1
+    assert fed(feed, "3.1", topic="plant/P-1/MDE/battery").set_aside == 1
+    trends = {each.indicator: each.values for each in feed.plant.trends("P-1")}
+    assert trends == {"velocity": (9.5,), "temperature": (60,), "envelope": (1.5,)}
+    assert feed.plant.asset("P-1").state == "alarm"
+
+
 def test_a_wrong_clock_gives_way_to_the_time_of_arrival(feed):
     assert "wrong clock" in fed(feed, overall(1.0, timestamp="2099-01-01 00:00")).notes[-1]
     assert abs(feed.plant.readings("P-1")[0].time - datetime.now()) < HOUR

@@ -8,7 +8,7 @@ RADIAL_DIRECTIONS = ("horizontal", "vertical", "radial", "tangential")
 AXIAL = "axial"
 DIRECTIONS = (*RADIAL_DIRECTIONS, AXIAL)
 
-_SENSOR_AXES = ("x", "y", "z")  # of one triaxial sensor, which may be mounted any way round
+SENSOR_AXES = ("x", "y", "z")  # of one triaxial sensor, which may be mounted any way round
 _UNITS = {
     "motor": ("m", "mtr", "mot", "motor"),
     "pump": ("p", "pmp", "pump"),
@@ -78,7 +78,7 @@ def place_named(name: str) -> Place:
             unit = named
         elif (named := _named(word, _ENDS)) and end in ("", named):
             end = named
-        elif word not in _SENSOR_AXES:
+        elif word not in SENSOR_AXES:
             others.append(word)
     others = [word for word in others if not (end and word in _OF_ANY_END)]
     return Place(unit, end, direction, " ".join(filter(None, [unit, end, *others])))

@@ -29,23 +29,24 @@ def tag_in(name: str) -> str:
 
 @dataclass(frozen=True)
 class Machines:
-    """By their names, their maintenance numbers and their tags, each with and without its punctuation."""
+    """By their names, also after their areas, their maintenance numbers and their tags, with any punctuation."""
 
     spellings: tuple[dict[str, set[str]], ...]
 
     @classmethod
-    def of(cls, machines: Iterable[tuple[str, str]]) -> "Machines":
-        """Each is a name, and a maintenance number or ""."""
+    def of(cls, machines: Iterable[Sequence[str]]) -> "Machines":
+        """Each is a name, and any others that it goes by."""
         spellings = tuple(defaultdict[str, set[str]](set) for _ in range(4))
-        for name, number in machines:
+        for name, *others in machines:
             for table, key in zip(spellings, _keys(name), strict=True):
                 table[key].add(name)
-            spellings[1][_plain(number)].add(name)
+            for other in others:
+                spellings[1][_plain(other)].add(name)
         return cls(spellings)
 
     @classmethod
     def in_store(cls, store: Store) -> "Machines":
-        return cls.of(store.execute("SELECT name, maintenance_number FROM assets WHERE NOT is_file"))
+        return cls.of(store.execute("SELECT name, maintenance_number, area || name FROM assets WHERE NOT is_file"))
 
     @property
     def names(self) -> set[str]:
@@ -71,8 +72,8 @@ class Machines:
         if stated:
             return self.called(stated) or stated
         # A name with a tag of its own stays out of its folder's machine.
-        in_folders = () if self.is_tagged(guess) else guess.folders
-        known = next(filter(None, map(self.called, (guess.machine, *in_folders))), "")
+        elsewhere = () if self.is_tagged(guess) else guess.elsewhere
+        known = next(filter(None, map(self.called, (guess.machine, *elsewhere))), "")
         return known or (guess.machine if guess.point and (guess.time or guess.doubt) else "")
 
 

@@ -45,8 +45,11 @@ class PointKey(NamedTuple):
         return self.housing or self.channel
 
     def is_at(self, point: str) -> bool:
-        """Whether it is on the bearing housing that a name stands for, in any direction."""
-        return place_named(point).housing == self.housing if self.is_named else channel_key(point) == self.channel
+        """Whether it is on the bearing housing that a name stands for, in any direction, or is that name's channel."""
+        if not self.is_named:
+            return channel_key(point) == self.channel
+        with_channel = self.channel and place_named(f"{self.housing} {self.channel}").housing
+        return place_named(point).housing in (self.housing, with_channel or None)
 
     @property
     def says_where(self) -> bool:

@@ -10,12 +10,13 @@ from pathlib import Path
 from vibdoc.core.dates import day_comes_first, parse_date
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.wording import quoted
-from vibdoc.machine.places import DIRECTIONS, direction_named, place_named
+from vibdoc.machine.places import DIRECTIONS, SENSOR_AXES, direction_named, place_named
 
 # Drive end, non-drive end, inboard and outboard, each after an optional letter for the motor, pump, fan and so on;
 # or such a letter and the bearing's number. A letter for the direction may follow: MDE, PNDE, MOH, M2H, 3V.
 _CODE = re.compile(r"([MPFGC]?(?:N?DE|[IO]B)|[MPFGC][IO](?=[HVA])|[MPFGC]?\d(?=[HVA]))([HVA])?", re.IGNORECASE)
 _END = re.compile(r"(?<![^\W_])((?:non[\W_]?)?drive[\W_]?end|(?:in|out)board)(?![^\W_])", re.IGNORECASE)
+_RUN_TOGETHER = re.compile(r"(?i)(motor|mtr|pump|fan)(?=n?de(?![^\W_]))")
 _GEARBOX_SHAFT = re.compile(r"(?:gearbox|gbx?)[\W_](input|intermediate|output)(?![^\W_])", re.IGNORECASE)
 _CLOCK = (
     r"(?:[-_. T]+(?P<hour12>1[0-2]|0?[1-9])[-_.h]?(?P<minute12>[0-5]\d)(?:[-_.]?[0-5]\d)?[-_ ]?(?P<half>[AP]M)\b"
@@ -44,7 +45,7 @@ class Guess:
     time: datetime | None = None
     machine: str = field(default="", compare=False)  # what stands before the point and the date
     doubt: str = field(default="", compare=False)  # why a date in it gives no time
-    folders: tuple[str, ...] = field(default=(), compare=False)  # the nearest first
+    elsewhere: tuple[str, ...] = field(default=(), compare=False)  # other parts that may name it, the nearest first
 
 
 def guess_place(path: str | Path, day_first: bool | None = None) -> Guess:
@@ -57,12 +58,13 @@ def guess_place(path: str | Path, day_first: bool | None = None) -> Guess:
         if not (guess.time or guess.doubt):
             guess = replace(guess, time=outer.time, doubt=outer.doubt)
         if outer.point and not (guess.point or outer.machine):
-            guess = replace(guess, point=outer.point, direction=outer.direction or guess.direction, machine="")
-    return replace(guess, folders=folders)
+            direction = outer.direction or guess.direction
+            guess = replace(guess, point=outer.point, direction=direction, machine="", elsewhere=(guess.machine,))
+    return replace(guess, elsewhere=(*guess.elsewhere, *folders))
 
 
 def _in_name(stem: str, day_first: bool | None) -> Guess:
-    written, name = _date_and_rest(stem)
+    written, name = _date_and_rest(_RUN_TOGETHER.sub(r"\1 ", stem))
     time, doubt = None, ""
     try:
         time = parse_date(written, day_first=day_first) if written else None
@@ -72,7 +74,9 @@ def _in_name(stem: str, day_first: bool | None) -> Guess:
     found = sorted(_points_in(name), key=lambda each: each[1][-1].isdecimal())
     start, point, direction = found[0] if found else (len(name), "", "")
     direction = direction or place_named(name[start:] or name).direction
-    return Guess(point, direction, time, name[:start].strip(" _-."), doubt)
+    machine = name[:start].strip(" _-.")
+    tails = [] if machine else [name[gap.end() :] for gap in re.finditer(r"[_ ]+", name)]  # as in MDE_H_P-101
+    return Guess(point, direction, time, machine, doubt, tuple(tails))
 
 
 def day_first_in(paths: Iterable[str | Path]) -> bool | None:
@@ -113,7 +117,10 @@ def _points_in(name: str) -> Iterator[tuple[int, str, str]]:
             continue
         following = _WORD.search(name, stop)
         direction = direction_named(letter or (following[0] if following else ""))
-        yield *_with_its_unit(point, name, word.start()), direction if direction in DIRECTIONS else ""
+        yield (
+            *_with_its_unit(point, name, word.start()),
+            direction if direction.lower() in (*DIRECTIONS, *SENSOR_AXES) else "",
+        )
 
 
 def _with_its_unit(point: str, name: str, start: int) -> tuple[int, str]:

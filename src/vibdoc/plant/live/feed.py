@@ -71,7 +71,7 @@ class Feed:
                     self.inbox.finish(arrival.id, source)
             thin(store, self.inbox, self.keep_days)
         fed.added, fed.repeats = len(new), len(arrivals) - len(new)
-        fed.notes += [error for _, error in added.errors]
+        fed.notes = list(dict.fromkeys([*fed.notes, *(error for _, error in added.errors)]))
         return fed
 
     def _read(self, message: Message, machines: "_Names", fed: Fed) -> Arrival | None:

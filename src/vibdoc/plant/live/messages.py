@@ -2,14 +2,16 @@
 
 import gzip
 import hashlib
+import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from vibdoc.core.errors import VibdocError
+from vibdoc.core.text import decode
 from vibdoc.plant.live.inbox import Message, Sensor
 from vibdoc.plant.live.topics import Pattern, is_direction
 from vibdoc.plant.plant import Plant
@@ -24,6 +26,7 @@ from vibdoc.recordings.settings import Settings
 SAME_VALUES = timedelta(minutes=1)  # later than this, equal overall values with no time are a new reading
 _EARLIEST_CLOCK = datetime(2001, 1, 1)  # a clock that was never set counts from 1970 or 2000
 _GZIP = b"\x1f\x8b"
+_BARE_VALUE = re.compile(rb'\s*"?(-?\d[^"\n]{0,30}?)"?\s*')
 _PACKING = 4  # gzip's level; higher ones take far longer and save little
 _BEING_READ = ".message.json.gz"  # only by who holds the plant's lock
 
@@ -56,6 +59,7 @@ def arrival_of(
     message: Message, plant: Plant, pattern: Pattern, settings: Settings, machine_called: Callable[[str], str | None]
 ) -> Arrival:
     """The plant keeps the payload as a file. `machine_called` gives the plant's name for a machine that it knows."""
+    message = _with_its_value_named(message)
     file, is_packed = plant.folder / _BEING_READ, message.payload[:2] == _GZIP
     file.write_bytes(message.payload if is_packed else gzip.compress(message.payload, _PACKING, mtime=0))
     try:
@@ -80,6 +84,14 @@ def arrival_of(
         content=_content(recording, cells),
         may_recur=not (time or recording.sensed),
     )
+
+
+def _with_its_value_named(message: Message) -> Message:
+    """Some gateways send each value bare, on a topic that ends in its name, such as P-101/MDE/temperature."""
+    if not (value := _BARE_VALUE.fullmatch(message.payload)):
+        return message
+    topic, _, name = message.topic.rpartition("/")
+    return replace(message, topic=topic, payload=json.dumps({name: decode(value[1])}).encode())
 
 
 def set_aside(message: Message, plant: Plant) -> str:
