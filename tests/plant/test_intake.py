@@ -117,3 +117,10 @@ def test_a_name_may_have_its_machine_after_its_area_or_its_point_and_a_sensors_a
     (route.folder / "PNDE").mkdir()
     add_folder(route, {f"{name}_2024-03-14.npy": H for name in (*names, "PNDE/P-1")})
     assert sorted(point for point, _ in history(route)) == ["PDE horizontal", "PNDE", "motor DE X", "motor DE Y"]
+
+
+def test_values_below_a_merged_cell_are_refused_and_remarks_are_passed_over(route):
+    rows = ["P-1,MDE,2024-01-05,2,TBD", ",PDE,2024-01-05,9,", ",Subtotal,,11,", "Notes: taken cold"]
+    (meter := route.folder / "m.csv").write_text("\n".join(["asset,point,date,velocity_mm_s,rpm", *rows]))
+    added = route.plant.add(meter)
+    assert added.rows == 2 and [error[:23] for _, error in added.errors] == ["Line 3 names no machine"]

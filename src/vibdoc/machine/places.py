@@ -8,7 +8,7 @@ RADIAL_DIRECTIONS = ("horizontal", "vertical", "radial", "tangential")
 AXIAL = "axial"
 DIRECTIONS = (*RADIAL_DIRECTIONS, AXIAL)
 
-SENSOR_AXES = ("x", "y", "z")  # of one triaxial sensor, which may be mounted any way round
+_SENSOR_AXES = ("x", "y", "z")  # of one triaxial sensor, which may be mounted any way round
 _UNITS = {
     "motor": ("m", "mtr", "mot", "motor"),
     "pump": ("p", "pmp", "pump"),
@@ -60,6 +60,11 @@ def direction_named(text: str) -> str:
     return next((direction for direction in DIRECTIONS if word and direction.startswith(word)), text.strip())
 
 
+def is_direction(text: str) -> bool:
+    """True of "H" and "axial", and of a sensor's own x, y and z."""
+    return direction_named(text).lower() in (*DIRECTIONS, *_SENSOR_AXES)
+
+
 @lru_cache(maxsize=4096)
 def place_named(name: str) -> Place:
     words = _words(name)
@@ -78,7 +83,7 @@ def place_named(name: str) -> Place:
             unit = named
         elif (named := _named(word, _ENDS)) and end in ("", named):
             end = named
-        elif word not in SENSOR_AXES:
+        elif word not in _SENSOR_AXES:
             others.append(word)
     others = [word for word in others if not (end and word in _OF_ANY_END)]
     return Place(unit, end, direction, " ".join(filter(None, [unit, end, *others])))

@@ -27,15 +27,12 @@ from vibdoc.recordings.readers.workbook import sheets_of
 from vibdoc.recordings.recording import OverallValue, Recording
 from vibdoc.recordings.settings import MANIFEST_SETTINGS
 from vibdoc.recordings.temperatures import TEMPERATURE, in_celsius
+from vibdoc.recordings.typed_cells import as_typed, is_remark, says_nothing
 
 MAX_ROWS = 2_000_000
 _TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".asc", ".prn", ".gz", "")
 _LINES_ABOVE_HEADER = 200
 _MOST_NAMED = 10
-_NOTHING = ("", "-", "--", "n/a", "#n/a", "nan", "null")
-_NO_ROW = re.compile(
-    r"# .*|```|(grand )?total(:[\s\d]*)?|sum|average", re.IGNORECASE
-)  # a remark, or a spreadsheet's last row
 _USUAL_LEVELS = (0.0, 999.0)  # in any unit of vibration, so 2,350 is 2.35
 
 
@@ -104,6 +101,8 @@ class Row:
         """The row's file or, where it has none, its overall values as a recording."""
         if path := self.path():
             return path
+        if not self.asset and any(column.name == "asset" for column in self.columns):
+            raise VibdocError(f"Line {self.line} names no machine. Fill in its name, also below a merged cell.")
         if (overalls := self.overalls()) or TEMPERATURE in self.cells:
             values = Recording((), 0.0, self.number("rpm"), overalls=overalls, temperature_c=self.temperature_c())
             return values.changed(point=self.point, direction=self.direction)
@@ -230,19 +229,17 @@ def _rows(content: str, folder: Path) -> list[Row] | None:
             columns = with_units
             continue
         named = _tidied({column.name: cell for column, cell in zip(columns, cells, strict=False) if column.name})
-        if named and not _NO_ROW.fullmatch(cells[0]) and cells != headings:
+        if named and not is_remark(cells) and cells != headings:
             rows.append(Row(folder, named, line, columns))
     return rows
 
 
 def _tidied(cells: dict[str, str]) -> dict[str, str]:
-    cells = {name: cell for name, cell in cells.items() if cell.lower() not in _NOTHING}
+    cells = {name: cell for name, cell in cells.items() if not says_nothing(cell)}
     if "asset" not in cells and not re.search(r"(?i)[/\\]|\.[a-z]{3,4}$|^seu$", cells.get("machine", "seu")):
         cells["asset"] = cells.pop("machine")  # its name, and no machine file
-    # A spreadsheet turns the channel 1 and the bearing 6205 into 1.0 and 6205.0 or 6,205.
     for name in cells.keys() & {"channel", "bearing"}:
-        cells[name] = re.sub(r"^(\d+)[.,]0+$", r"\1", cells[name])
-        cells[name] = re.sub(r"^(\d\d?)[\s,.](\d{3})$", r"\1\2", cells[name])
+        cells[name] = as_typed(cells[name])
     for name in cells.keys() & {"asset", "area", "point", "label", "part"}:
         cells[name] = normalize("NFC", " ".join(cells[name].split()))  # macOS stores ü as two characters
     return cells

@@ -10,7 +10,7 @@ from pathlib import Path
 from vibdoc.core.dates import day_comes_first, parse_date
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.wording import quoted
-from vibdoc.machine.places import DIRECTIONS, SENSOR_AXES, direction_named, place_named
+from vibdoc.machine.places import direction_named, is_direction, place_named
 
 # Drive end, non-drive end, inboard and outboard, each after an optional letter for the motor, pump, fan and so on;
 # or such a letter and the bearing's number. A letter for the direction may follow: MDE, PNDE, MOH, M2H, 3V.
@@ -119,7 +119,7 @@ def _points_in(name: str) -> Iterator[tuple[int, str, str]]:
         direction = direction_named(letter or (following[0] if following else ""))
         yield (
             *_with_its_unit(point, name, word.start()),
-            direction if direction.lower() in (*DIRECTIONS, *SENSOR_AXES) else "",
+            direction if is_direction(direction) else "",
         )
 
 

@@ -15,16 +15,15 @@ from vibdoc.plant.lists.values import is_bearing
 from vibdoc.recordings.readers import WORKBOOK_ENDINGS
 from vibdoc.recordings.readers.text_files import text_of
 from vibdoc.recordings.readers.workbook import hidden_sheets, sheets_of
+from vibdoc.recordings.typed_cells import is_remark, says_nothing
 
 MAX_ROWS, MAX_BYTES = 200_000, 2**27
 _LINES_ABOVE_HEADER = 50
 _MOST_COLUMNS = 500
 _CELLS_TRIED = 50
-_NOTHING = re.compile(r"(?i)[-–?]*|#?n[/.]?a\.?|nan|null|tb[acd]|unknown")
 _DITTO = re.compile(r"""(?i)["“”〃]|''|-"-|ditto|(same )?as above""")
 _TAG = re.compile(r"(?:[\w/]+[-.])*\d*[A-Za-z]+[-_ ]?\d[\w-]*")
 _ONLY_WORDS = re.compile(r"\D*[^\W\d]{3}\D*")
-_NO_ROW = re.compile(r"(?i)# .*|```.*|(grand |sub ?)?totals?:?[\s\d]*|sum|average|notes?:.*")
 
 Corrections = Mapping[str, str]  # a name in `MEANINGS` or "unused", by `heading_key`
 
@@ -119,7 +118,7 @@ def _sheet(name: str, text: str, named: set[str]) -> Sheet:
         cells = [*map(_tidied, written), *[""] * (len(first) - len(written))]
         if any(cells[len(first) :]):
             raise VibdocError(f"{where} has more cells than the header. Put quotes round a value with {separator!r}.")
-        if not any(cells) or cells[: len(first)] == first or _NO_ROW.fullmatch(next(filter(None, cells))):
+        if not any(cells) or cells[: len(first)] == first or is_remark(cells):
             continue
         if not lines and headings is first and _goes_on(first, cells):
             headings = list(_joined(first, cells))
@@ -135,7 +134,7 @@ def _tidied(cell: str) -> str:
     text = normalize("NFC", " ".join(cell.split()))
     text = re.sub(r"^(\d+)\.0$", r"\1", text)  # a workbook's numbers all have a point
     text = re.sub(r"(^|;)'(?=[ \"]*[-=+@])", r"\1", text)  # an export's guard against formulas
-    return "" if _NOTHING.fullmatch(text) else text
+    return "" if says_nothing(text) or text.lower() == "unknown" else text
 
 
 def _goes_on(headings: Sequence[str], cells: Sequence[str]) -> bool:

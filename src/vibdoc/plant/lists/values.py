@@ -10,6 +10,7 @@ from vibdoc.machine.components import MachineKind
 from vibdoc.machine.flat import SLEEVE, bearing_text, number_text
 from vibdoc.plant.editing import LONGEST_INTERVAL_DAYS
 from vibdoc.plant.limits import level_typed
+from vibdoc.recordings.typed_cells import as_typed
 
 Parse = Callable[[str], str]
 
@@ -222,9 +223,7 @@ def bearing(text: str) -> str:
         return SLEEVE
     if _ONLY_ROLLING.fullmatch(text):
         raise VibdocError(f"{text!r} names no bearing. Give a designation, such as 6312.")
-    return re.sub(
-        r"^(\d\d?)[\s,.'’](\d{3})$", r"\1\2", re.sub(r"(?i)^2 ?[x×] ?(?=\w*\d{3})| ?\(?[x×] ?2\)?$", "", text)
-    )
+    return as_typed(re.sub(r"(?i)^2 ?[x×] ?(?=\w*\d{3})| ?\(?[x×] ?2\)?$", "", text))
 
 
 def is_bearing(text: str) -> bool:

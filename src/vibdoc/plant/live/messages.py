@@ -12,8 +12,9 @@ from pathlib import Path
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.text import decode
+from vibdoc.machine.places import is_direction
 from vibdoc.plant.live.inbox import Message, Sensor
-from vibdoc.plant.live.topics import Pattern, is_direction
+from vibdoc.plant.live.topics import Pattern
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.points import PointKey, asset_key, asset_name
 from vibdoc.plant.records import DAY

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from vibdoc.core.errors import VibdocError
-from vibdoc.machine.places import DIRECTIONS, direction_named, place_named
+from vibdoc.machine.places import is_direction, place_named
 
 NAMES = ("area", "asset", "point", "direction")
 # Levels that say what a message holds, and not where it is from.
@@ -46,10 +46,6 @@ class Pattern:
 
     def _is_free(self, number: int) -> bool:
         return self._levels[min(number, len(self._levels) - 1)] in ("+", "#")
-
-
-def is_direction(name: str) -> bool:
-    return name.lower() in ("x", "y", "z") or direction_named(name) in DIRECTIONS
 
 
 def _before_a_point(levels: list[str]) -> list[int]:

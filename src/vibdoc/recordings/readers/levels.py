@@ -19,7 +19,7 @@ from vibdoc.core.units import (
     split_amplitude,
 )
 from vibdoc.core.wording import quoted
-from vibdoc.machine.places import DIRECTIONS, direction_named, place_named
+from vibdoc.machine.places import is_direction, place_named
 from vibdoc.recordings.readers.contents import Contents, Level
 from vibdoc.recordings.readers.statements import is_statement, text_named
 from vibdoc.recordings.recording import OverallValue
@@ -137,8 +137,7 @@ def _without_unit(words: list[str]) -> tuple[list[str], str | None]:
 
 def _is_place(word: str) -> bool:
     place = place_named(word)
-    is_axis = word in ("x", "y", "z") or direction_named(word) in DIRECTIONS
-    return bool(is_axis or place.unit or place.end or re.fullmatch(r"(ch|channel|s|sensor)?\d[hva]?", word))
+    return bool(is_direction(word) or place.unit or place.end or re.fullmatch(r"(ch|channel|s|sensor)?\d[hva]?", word))
 
 
 def _level(number: _Number, has_horizontal: bool) -> Level | None:

@@ -16,7 +16,7 @@ from vibdoc.core.units import (
     squared_unit,
 )
 from vibdoc.core.wording import quoted
-from vibdoc.machine.places import DIRECTIONS, direction_named, place_named
+from vibdoc.machine.places import is_direction, place_named
 from vibdoc.recordings.readers.contents import (
     FREQUENCY,
     SHAFT_SPEED,
@@ -122,7 +122,7 @@ def _is_called_after_a_sensor(series: Series) -> bool:
     if all(map(_GENERIC_NAMES.fullmatch, words)) or _says(_SENSOR_WORDS, words):
         return True
     place = place_named(" ".join(word for word in words if len(word) > 1))
-    return bool(place.unit or place.end or place.direction or direction_named("".join(words)) in DIRECTIONS)
+    return bool(place.unit or place.end or place.direction or is_direction("".join(words)))
 
 
 def keep_evident_vibration(every: list[Series]) -> None:
