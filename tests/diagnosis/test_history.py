@@ -68,6 +68,13 @@ def test_a_faint_comb_counts_at_any_speed_unless_chance_makes_as_much():
     assert not lasting("outer_race", [0] * 6, [0, 0, 0.2])
 
 
+@pytest.mark.parametrize(("usual", "said"), [(0, "not in the baseline"), (0.05, "4 times its baseline")])
+def test_a_comb_is_no_multiple_of_a_baseline_that_had_none(usual, said):
+    traces = [trace(day, outer_race=usual if day < 6 else 0.2) for day in range(8)]
+    (found,) = lasting_among({"outer_race": 0.2}, 1480, history_of(traces))
+    assert said in found.evidence.statements()[0].text
+
+
 @pytest.mark.parametrize(("label", "lasts"), [(OUTER, False), (Condition.HEALTHY, True)])
 def test_a_comb_that_has_gone_since_an_alarm_does_not_last_by_the_mean(label, lasts):
     traces = [*(trace(day, outer_race=0) for day in range(6)), trace(6, label=label, outer_race=0.6)]

@@ -177,6 +177,7 @@ def test_action_priority_and_date_agree(history):
         if finding.is_open and finding.label.is_alarm:
             assert ("next planned stop" in finding.action) == (finding.due is None)
             assert finding.priority == 3 or finding.due
+            assert finding.is_pressing or not finding.due or f"by {finding.due:%Y-%m-%d}" in finding.action
             assert finding.severity != Severity.SEVERE or finding.priority == 1 or track.call.sets_due
 
 
@@ -494,7 +495,7 @@ def test_an_early_forecast_does_not_make_work_late_beside_a_later_limit():
 
     rounds = heading(0, 50, 110), heading(21, 60, 95), heading(42, 55, 70), heading(84, 20, 28)
     assert [story(*rounds[:n])[0].due.date() for n in (1, 3, 4)] == [day(n).date() for n in (110, 110, 104)]
-    assert story(*rounds)[0].due_basis == "by its trend of 2024-03-25"
+    assert story(*rounds)[0].due_basis == "by the forecast of 2024-03-25"
 
 
 def test_what_a_repair_leaves_says_so_and_the_mended_fault_is_not_said_to_show():

@@ -68,7 +68,7 @@ def test_work_is_due_from_the_first_reading_and_then_late(cli, route):
     meter(route, 5, 5, 5)
     (on_time,), (late,) = (route.plant.work_orders(now=datetime(2024, 1, day)) for day in (19, 20))
     assert (on_time.due, on_time.late, late.late) == (datetime(2024, 1, 19), False, True)
-    assert "within two weeks" in on_time.task and "within two weeks" not in late.task
+    assert on_time.task.endswith("by 2024-01-19.") and late.task.endswith("as it was moderate on 2024-01-05.")
     assert "late" in cli("plant", "status", route.out)[1]
 
 

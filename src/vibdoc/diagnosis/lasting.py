@@ -23,10 +23,11 @@ class LastingRise(Evidence):
 
     indicator: str
     readings: Quantity
-    rise: Quantity
+    rise: Quantity | None
 
     def sentences(self) -> Sentences:
-        yield "change", f"{self.indicator}: {self.rise} its baseline over the last {self.readings}."
+        change = f"{self.rise} its baseline" if self.rise else "not in the baseline, and seen"
+        yield "change", f"{self.indicator}: {change} over the last {self.readings}."
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Lasting:
 
     @property
     def evidence(self) -> LastingRise:
-        times = Quantity(round(self.rise.times, 1), "times")
+        times = None if self.rise.is_new else Quantity(round(self.rise.times, 1), "times")
         return LastingRise(self.indicator.title, Quantity(self.rise.readings, "readings"), times)
 
     @property

@@ -130,6 +130,7 @@ MIGRATIONS = {
     _SPELLINGS: """
         CREATE INDEX sources_described ON sources (asset, slot, time) WHERE json_extract(settings, '$.machine') NOT NULL
     """,
+    "a date in every action": "DELETE FROM ledgers",
 }
 
 _DAMAGED = "is damaged. Restore it from a backup, or move it away and add the manifests again"

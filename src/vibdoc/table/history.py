@@ -22,6 +22,7 @@ class Rise(NamedTuple):
     times: float
     readings: int
     is_significant: bool
+    is_new: bool = False  # its baseline had none, so `times` counts from the least that could have shown
 
 
 def _with_and_after(name: str, readings: Readings) -> tuple[list[Earlier], list[Earlier]]:
@@ -77,7 +78,7 @@ def depth_rise(name: str, now: float, readings: Readings, floor: float) -> Rise 
             continue
         if fmean(last) >= max(faintest, usual + at.SCATTERS * error * math.sqrt(1 / count + 1 / len(sound))):
             is_significant = count == at.ALARM_READINGS and min(last) >= at.SIGNIFICANT_RISE * max(usual, floor)
-            return Rise(fmean(last) / max(usual, at.DEPTH_ERROR), count, is_significant)
+            return Rise(fmean(last) / max(usual, at.DEPTH_ERROR), count, is_significant, usual < at.DEPTH_ERROR)
     return None
 
 

@@ -121,7 +121,7 @@ def _graded(track: Track, call: Call, event: Event) -> Track:
     if not before.is_open:
         track = replace(track, stage=Stage.OPEN, closed=None)
     if track.gravity < before.gravity:
-        track = replace(track, due=None, urgency=Urgency.NONE, has_own_date=False)
+        track = replace(track, due=None, urgency=Urgency.NONE)
     return track.due_for(track.label.urgency(track.severity), event.time)
 
 

@@ -196,7 +196,7 @@ def _eased(track: Track) -> Track:
     if track.call or track.due is None:
         return track
     urgency = max(track.label.urgency(track.severity), Urgency.WEEKS, key=lambda each: each.rank)
-    return replace(track, urgency=urgency, has_own_date=True)
+    return replace(track, urgency=urgency)
 
 
 def _with_deadline(track: Track, showing: Showing, last: Showing | None) -> Track:
@@ -210,7 +210,7 @@ def _with_deadline(track: Track, showing: Showing, last: Showing | None) -> Trac
     forecast = observation.forecast
     if forecast and track.label.is_alarm and forecast.indicator in ("velocity", *level_names(track.subject)):
         day = max(_day_to_act(forecast, last), observation.time)
-        track = track.due_by(day, observation.time, f"by its trend of {observation.time:%Y-%m-%d}")
+        track = track.due_by(day, observation.time, f"by the forecast of {observation.time:%Y-%m-%d}")
     return track.as_of(observation.time)
 
 
@@ -228,7 +228,7 @@ def _change(before: Track, track: Track) -> str:
     if track.label != before.label:
         return f"It now shows as {now}."
     nearer = track.due and (before.due is None or track.due.date() < before.due.date())
-    return "Its trend has brought its date nearer." if nearer else ""
+    return f"It is now due on {track.due:%Y-%m-%d}, {track.due_basis}." if nearer else ""
 
 
 def _able(track: Track, own: Showing, observations: Observations) -> list[Observation]:

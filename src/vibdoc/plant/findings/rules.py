@@ -117,8 +117,9 @@ def _reason(track: Track, sign: Sign) -> str:
 
 
 def _action(track: Track, urgency: Urgency) -> str:
+    """With its date, since "within two weeks" would still be read on the thirteenth day."""
     label = track.label
-    if track.due and track.has_own_date and label.is_alarm and urgency.rank < Urgency.DAYS.rank:
+    if track.due and label.is_alarm and urgency.rank < Urgency.DAYS.rank:
         return f"{label.action(Urgency.NONE).removesuffix('.')} by {track.due:%Y-%m-%d}."
     return label.action(urgency)
 

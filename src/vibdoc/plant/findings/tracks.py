@@ -46,7 +46,6 @@ class Track:
     may_return: bool = True  # once closed, a new sign opens this finding again, and no new one
     urgency: Urgency = Urgency.NONE
     due: datetime | None = None
-    has_own_date: bool = False  # from a forecast or a person, and not from its urgency
     due_basis: str = ""  # what set that date, as the end of a sentence
     acknowledged: int = -1  # the gravity that people know of
     order: str = ""
@@ -128,7 +127,8 @@ class Track:
         due = time + (_TIME_WITH_NO_STOP if needs_no_stop else _TIME_TO_ACT[urgency])
         if self.due and self.due <= due:
             return track
-        return replace(track, due=due, has_own_date=False, due_basis=f"by its severity of {time:%Y-%m-%d}")
+        grade = "found" if self.severity == Severity.UNKNOWN else self.severity
+        return replace(track, due=due, due_basis=f"as it was {grade} on {time:%Y-%m-%d}")
 
     def as_of(self, time: datetime) -> Self:
         """Work that could wait for a planned stop no longer can, once its date is two weeks off."""
@@ -142,7 +142,7 @@ class Track:
         left = due - time
         weeks = Urgency.WEEKS if left <= _TIME_TO_ACT[Urgency.WEEKS] else Urgency.PLANNED
         urgency = max(self.urgency, Urgency.DAYS if left <= _DAYS_AT_MOST else weeks, key=lambda each: each.rank)
-        return replace(self, due=due, urgency=urgency, has_own_date=True, due_basis=basis)
+        return replace(self, due=due, urgency=urgency, due_basis=basis)
 
 
 def _as_tested(sign: Sign, tests: Sequence[Tested]) -> Sign:
