@@ -335,7 +335,7 @@ def test_every_chart_is_drawn(browser, tmp_path):
         run("current", clamp(tmp_path / "current.csv", 40), rpm=1480),
     ]
     page, errors = browser.new_page(), []
-    page.on("pageerror", errors.append)
+    page.on("pageerror", lambda error: errors.append(error))
     for outcome in outcomes:
         page.goto(outcome.save(tmp_path).as_uri())
         drawn = page.locator("figure:has(path.js-line)")

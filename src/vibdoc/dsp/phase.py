@@ -15,6 +15,7 @@ from vibdoc.dsp.orders import Rotation, from_pulses
 BLOCK_TURNS = 6  # a Hann window over these parts whole orders from the half orders between them
 FEWEST_TURNS = BLOCK_TURNS + 2
 _STEPS = 4  # in each turn
+_MOST_PADDED = 2**20  # a longer recording has fine enough bins of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,7 @@ def as_motion(vectors: np.ndarray | complex, hz: np.ndarray | float, unit: str |
 
 def line_near(samples: np.ndarray, rate_hz: float, hz: float, share: float) -> float:
     """The frequency of the tallest line within a share of `hz`."""
-    length = fast_length_from(4 * len(samples))
+    length = fast_length_from(max(min(4 * len(samples), _MOST_PADDED), len(samples)))
     spectrum = np.abs(np.fft.rfft((samples - samples.mean()) * np.hanning(len(samples)), length))
     low, high = (round(hz * (1 + side * share) * length / rate_hz) for side in (-1, 1))
     return (low + int(spectrum[low : high + 1].argmax())) * rate_hz / length

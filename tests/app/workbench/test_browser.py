@@ -23,6 +23,12 @@ def ask(page, question):
     page.press("[name=question]", "Enter")
 
 
+def type_in(page, field, text):
+    """Key by key: after a mere `fill`, Firefox reports no change when the field is left."""
+    page.fill(field, "")
+    page.locator(field).press_sequentially(text)
+
+
 def settled(page):
     page.wait_for_load_state("networkidle")
     expect(page.locator(".thinking")).to_have_count(0)
@@ -36,7 +42,7 @@ def test_from_an_empty_plant_to_a_report_with_a_correction_on_the_way(served, vi
     page.click("text=Add and diagnose")
     expect(page.locator("[name=rate_hz]")).to_be_focused()
     for name, value in {"rate_hz": f"{RATE / 1000} kHz", "rpm": str(RPM), "bearing": "6203"}.items():
-        page.fill(f"[name={name}]", value)
+        type_in(page, f"[name={name}]", value)
     expect(page.locator(".file .facts")).to_contain_text(f"{RATE} Hz")
     page.press("[name=bearing]", "Enter")
     expect(page.locator("#settings .facts")).to_contain_text("6203")
@@ -122,7 +128,7 @@ def test_a_cursor_keeps_its_frequency_and_a_click_on_a_flank_finds_the_peak(serv
     page = visit(served, served.add(files["outer_race"]) + "?view=envelope&from_hz=0&to_hz=400")
     settled(page)
     bpfo_hz = BEARING.bpfo * RPM / 60
-    page.fill("[name=cursor]", f"{2 * bpfo_hz:.1f}")
+    type_in(page, "[name=cursor]", f"{2 * bpfo_hz:.1f}")
     page.check("[value=orders]")
     expect(page.locator("#spectrum .xtitle")).to_contain_text("orders")
     expect(page.locator(".readout")).to_contain_text("harmonic 2 of BPFO")
@@ -182,7 +188,7 @@ def test_a_machine_is_set_up_from_a_template_with_no_toml(served, visit):
     page.click("[aria-label='Remove this gear']")
     page.click("text=Save the machine")
     expect(page.locator("[name='bearings.3.designation'] + .error")).to_be_visible()
-    page.fill("[name='bearings.3.designation']", "6205")
+    type_in(page, "[name='bearings.3.designation']", "6205")
     page.keyboard.press("Tab")
     expect(page.locator("#preview")).to_contain_text(re.compile(r"fan 1×\s*15 Hz"))
     page.click("text=Save the machine")

@@ -21,6 +21,7 @@ from vibdoc.tools.field.common import Result, Turning, about, name_of
 from vibdoc.tools.interface import Limit, OpenCase, Reply, said
 
 WHIRL_ORDERS = (0.38, 0.49)  # the oil's mean speed, just under half the shaft's
+_SAMPLES_A_CYCLE = 2.56
 _BAND_ORDERS = (0.2, 12)
 _FLAT = 0.1  # an ellipse's width over its length, below which it has no direction
 _PRESSED = 0.3  # the same, of a shaft that is held to one side
@@ -148,7 +149,9 @@ def plot_orbit(
     path, turns = (across + 1j * up)[inner], turning.turns[inner]
     widest = max(np.ptp((path * np.exp(1j * angle)).real) for angle in np.radians(np.arange(0, 180, 5)))
     names = name_of(pair[0]), name_of(pair[1])
-    parts = [_precession(each, shaft_hz, rotation) for each in orbits.ellipses(across, up, rate_hz)]
+    step = max(int(rate_hz / (_SAMPLES_A_CYCLE * high_hz)), 1)  # nothing is left above the band to alias
+    thinned = across[::step], up[::step], rate_hz / step
+    parts = [_precession(each, shaft_hz, rotation) for each in orbits.ellipses(*thinned)]
     evidence = [Orbit(names, common.rpm_of(shaft_hz), _across(widest), rotation), *parts]
     if _sees_the_shaft(pair, turning) and not any(each.order.value < 0.9 for each in parts):
         evidence.append(NoWhirl())
@@ -156,7 +159,7 @@ def plot_orbit(
 
     shown = turns < turns[0] + _TURNS_DRAWN
     marks = np.interp(np.arange(np.ceil(turns[0]), turns[shown][-1]), turns, path) if turning.is_marked else path[:0]
-    hz, *radii = orbits.full_spectrum(across, up, rate_hz)
+    hz, *radii = orbits.full_spectrum(*thinned)
     forward, reverse = radii if rotation == "x-to-y" else radii[::-1]
     charts = {
         "orbit": orbit_chart(names, path[shown], marks),
