@@ -33,6 +33,7 @@ MAX_ROWS = 2_000_000
 _TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".asc", ".prn", ".gz", "")
 _LINES_ABOVE_HEADER = 200
 _MOST_NAMED = 10
+_WORD = re.compile(r"[^\W\d_]{2}|\bg\b")
 _USUAL_LEVELS = (0.0, 999.0)  # in any unit of vibration, so 2,350 is 2.35
 
 
@@ -201,7 +202,9 @@ def _find_header(lines: Iterable[str]) -> tuple[int, str, tuple[Column, ...]] | 
         if max(map(len, splits.values())) == 1 and re.search(r"(?i)\b(rpm|rate_hz|channel|label)\b", line):
             splits = {" ": line.split()}
         for separator in sorted(splits, key=lambda separator: -len(splits[separator])):
-            if _is_header(columns := columns_headed(splits[separator])):
+            # Only words can tell, and a recording that is tried as a manifest has thousands of numbers.
+            if _is_header(columns_headed([cell for cell in splits[separator] if _WORD.search(cell)])):
+                columns = columns_headed(splits[separator])
                 refuse_repeated(columns)
                 return number, separator, columns
     return None

@@ -72,3 +72,24 @@ def test_a_manifest_tells_files_of_one_name_apart_by_their_folders(served):
     served.send(f"{address}/more", files=[("files", ("MDE.json", recordings[3]))])
     served.send(address)
     assert [round(each.rpm, -3) for each in served.plant.readings("P-1")] == [1000, 2000, 3000]
+
+
+def test_too_many_files_are_refused_with_a_remedy(served):
+    assert "in parts" in dropped(served, {f"{number}.csv": "0" for number in range(501)})["error"]
+
+
+def test_a_folder_that_is_dragged_onto_the_page_keeps_its_subfolders(served, visit, browser, tmp_path):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("only Chromium can be told to drag a folder")
+    served.plant.set_machine("P-101")
+    (folder := tmp_path / "Route 2026-03-14/P-101/MDE").mkdir(parents=True)
+    (folder / "1.json").write_text(message())
+    page = visit(served, "/add")
+    page.wait_for_load_state("networkidle")
+    mouse = page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": [str(folder.parents[1])], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        mouse.send("Input.dispatchDragEvent", {"type": step, "x": 30, "y": 600, "data": dragged})
+    page.click("text=Add and diagnose")
+    page.wait_for_url("**/readings/*")
+    assert places(served.plant) == {("P-101", "MDE", datetime(2026, 3, 14))}

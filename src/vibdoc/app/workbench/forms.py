@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
 
 from vibdoc.app.workbench.wording import for_a_page
 from vibdoc.core.errors import VibdocError
@@ -53,8 +54,14 @@ def nested(form: FormData) -> Table:
 
 
 async def _posted(request: Request) -> AsyncIterator[FormData]:
-    async with request.form(max_files=MAX_FILES, max_fields=_MAX_FIELDS) as form:
-        yield form
+    try:
+        async with request.form(max_files=MAX_FILES, max_fields=_MAX_FIELDS) as form:
+            yield form
+    except HTTPException as error:
+        if not error.detail.startswith("Too many files"):
+            raise
+        remedy = "Drop them in parts, or add their folder with `vibdoc batch`."
+        raise VibdocError(f"One upload holds {MAX_FILES} files at most. {remedy}") from None
 
 
 Posted = Annotated[FormData, Depends(_posted)]
