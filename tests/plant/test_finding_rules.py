@@ -501,3 +501,10 @@ def test_an_early_forecast_does_not_make_work_late_beside_a_later_limit():
 def test_what_a_repair_leaves_says_so_and_the_mended_fault_is_not_said_to_show():
     mended, left = story(seen(0, sign(OUTER)), event(1, found=OUTER), event(2, "repair"), seen(9, sign(MISALIGNED)))
     assert mended.own_view == "The latest readings do not show it." and "repair of 2024-01-03" in left.history[0].text
+
+
+def test_an_alarm_with_only_a_suspect_takes_the_name_of_what_then_shows_there():
+    first, dry = seen(0, sign(Condition.ABNORMAL, suspect=MISALIGNED)), sign(LABELS["lubrication"])
+    elsewhere = seen(30, sign(Condition.WATCH, "minor", suspect=MISALIGNED), at="PDE")
+    assert [each.label for each in story(first, [seen(30, dry), elsewhere])] == ["lubrication"]
+    assert len(story(first, seen(30, dry, level=2))) == 2

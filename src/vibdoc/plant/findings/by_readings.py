@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from vibdoc.core.labels import Severity, Urgency
+from vibdoc.core.labels import Condition, Severity, Urgency
 from vibdoc.plant.findings.rounds import Observation, Observations, Showing, able_to_show, showings_in
 from vibdoc.plant.findings.subjects import Closeness, closeness, is_of_a_bearing, level_names, rings
 from vibdoc.plant.findings.tracks import Track, named
@@ -63,6 +63,12 @@ def _pairs(tracks: Sequence[Track], showings: Sequence[Showing], observations: O
 def _closeness(track: Track, showing: Showing, observations: Observations) -> Closeness:
     subject = track.subject
     close = closeness(subject, showing.subject)
+    if track.own and track.is_open and track.label == Condition.ABNORMAL:
+        # Its suspect is only a guess, and gives way to an alarm that explains the level at its own point.
+        if _is_only_a_trace(track, showing):
+            return min(close, Closeness.KIN)
+        if showing.observation.key == track.own.observation.key and not _has_fallen(track.own, showing.observation):
+            close = max(close, Closeness.UNNAMED) if showing.sign.label.is_alarm else close
     if track.own and showing.sign.fault in subject.faults and close < Closeness.FAULT:
         # It is louder at another point now, or only a point that hears it was measured.
         key = track.own.observation.key
