@@ -252,6 +252,9 @@ def _misfits(correction: np.ndarray, trim: np.ndarray, share: float) -> Iterator
     elif share > 1:
         check = "check the correction's mass and angle, and that the trial weights are as stated"
         yield Limit(f"The vibration has got worse. Before any trim, {check}.", "step")
+    elif share > _MOSTLY_LEFT:
+        other = "seek a resonance, looseness or misalignment"
+        yield Limit(f"The correction has done little. If one trim does no better, {other}.", "step")
 
 
 def _weights(weights: np.ndarray, holes: int | None, first_deg: float, *, is_trim: bool) -> Iterator[Weight]:
