@@ -85,16 +85,18 @@ class Change(Evidence):
     method = "comparison with the baseline"
 
     level_ratio: Quantity
+    motion: str | None = None  # where a page gives the levels of several
 
     @classmethod
     def of(cls, point: Point) -> "Change | None":
         """In the motion that was recorded."""
         is_velocity = dimension_of(point.unit) is Dimension.VELOCITY and not point.is_envelope
         rise = point.rise_of("velocity", point.velocity_level) if is_velocity else point.rise
-        return cls(Quantity(rise, "times")) if rise else None
+        motion = "velocity" if is_velocity else "acceleration"
+        return cls(Quantity(rise, "times"), motion if levels_of(point).velocity else None) if rise else None
 
     def sentences(self) -> Sentences:
-        yield "change", f"The overall level is {self.level_ratio} that of the baseline."
+        yield "change", f"The overall {self.motion or 'level'} is {self.level_ratio} that of the baseline."
 
 
 @dataclass(frozen=True)

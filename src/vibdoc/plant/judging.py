@@ -18,7 +18,7 @@ from vibdoc.machine.limits import limits_for
 from vibdoc.models.folder import Model, load_model
 from vibdoc.plant import outlook
 from vibdoc.plant.baselines import bearing_levels, is_too_quiet, joins_baseline, shows_new_normal, usual_levels
-from vibdoc.plant.findings.subjects import are_kin
+from vibdoc.plant.findings.subjects import is_echo
 from vibdoc.plant.learning.voting import Voter, is_voted
 from vibdoc.plant.past import Past, Trace
 from vibdoc.plant.points import PointKey
@@ -165,19 +165,10 @@ def _baseline_text(traces: Sequence[Trace]) -> str:
 
 def _with_echoes(reading: Judged, result: SensorResult, whole: Examination) -> Judged:
     findings = tuple(
-        replace(stored, echo=_is_echo(found, whole.findings))
+        replace(stored, echo=is_echo(found, whole.findings))
         for stored, found in zip(reading.findings, result.findings, strict=True)
     )
     return replace(reading, findings=findings)
-
-
-def _is_echo(found: Finding, verdict: Sequence[Finding]) -> bool:
-    """An alarm that the round's verdict leaves out, or a watch for what is, or may be, an alarm at another point."""
-    if found.is_alarm:
-        return not any(found is each for each in verdict)
-    elsewhere = [each.label for each in verdict if each.is_alarm and each.signal is not found.signal]
-    may_be_one = any(found.suspect is None or are_kin(found.suspect, each) for each in elsewhere)
-    return found.label == Condition.WATCH and (found.is_echo or may_be_one)
 
 
 def _trace(result: SensorResult, sensor: KnownSensor, start: datetime, *, in_walk: bool) -> Trace:

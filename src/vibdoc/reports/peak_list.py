@@ -9,7 +9,7 @@ from vibdoc.core.quantities import Quantity, hertz
 from vibdoc.core.wording import quoted
 from vibdoc.detectors.interface import Line, View
 from vibdoc.detectors.peaks import HUMP, Peak, listed_peaks, match_of, shown_curve
-from vibdoc.reports.charts.framing import MEASURED_LINE, SHAFT_LINE
+from vibdoc.reports.charts.framing import MEASURED_LINE, SHAFT_LINE, leading_lines
 from vibdoc.reports.charts.signals import motion_of
 from vibdoc.table.point import Point
 
@@ -53,18 +53,15 @@ class PeakList(Evidence):
     @classmethod
     def of(cls, point: Point, view: View, span_hz: tuple[float, float], lines: list[Line], fault: Label | None) -> Self:
         rows, curve = [], shown_curve(point, view, fault=fault)
+        leading = leading_lines(curve, lines, fault)
         for peak in listed_peaks(point, curve, lines, PEAKS, span_hz, fault):
             calculated = None
             match = match_of(peak.frequency.value, lines, point.spectrum.step_hz, fault) if peak.stands_out else None
             if match and match.line.name != MEASURED_LINE and match.line.tolerance < _A_RANGE:
                 calculated = hertz(match.harmonic * match.line.hz + match.sideband * (match.line.sideband_hz or 0))
             # Every shaft has harmonics, so they do not count for the fault that raises its 1×.
-            own = bool(
-                fault
-                and match
-                and peak.fault == fault
-                and (match.harmonic == 1 or not match.line.name.endswith(SHAFT_LINE))
-            )
+            is_first = match and (match.harmonic == 1 or not match.line.name.endswith(SHAFT_LINE))
+            own = bool(match and match.line in leading and is_first)
             listed = at_own_shaft(point, peak)
             order = listed.order if lines else None
             rows.append(PeakRow(peak.frequency, order, peak.amplitude, listed.match, calculated, own))

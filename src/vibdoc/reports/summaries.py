@@ -17,6 +17,7 @@ from vibdoc.diagnosis.sweep import SensorResult
 from vibdoc.diagnosis.verdict import Conclusion
 from vibdoc.kb.chunks import Chunk
 from vibdoc.kb.topics import advice_on
+from vibdoc.plant.findings.subjects import is_echo
 from vibdoc.plant.records import Trend
 from vibdoc.reports.charts.trends import measure_of
 from vibdoc.reports.cover import day_of
@@ -175,7 +176,7 @@ def _point_row(result: SensorResult, verdict_reason: str) -> PointRow:
 
 def _with_echo(result: SensorResult, examination: Examination) -> PointRow:
     row, named = _point_row(result, examination.verdict.reason), examination.findings
-    if not row.fault_label.is_alarm or any(each.signal in (result.signal, None) for each in named):
+    if any(each.signal in (result.signal, None) for each in named) or not is_echo(result.findings[0], named):
         return row
     source = next((each for each in named if each.label == row.fault_label), named[0]).signal
     return replace(row, echo=True, remark=f"It hears the fault that shows best at {source.name}." if source else "")

@@ -87,7 +87,10 @@ class Family:
         half = max(round(self.width * hz / step_hz), 1)
         near = np.clip(round(hz / step_hz) + np.arange(-half, half + 1), 1, len(amplitudes) - 2)
         top = int(near[amplitudes[near].argmax()])
-        return step_hz * (top + hann_offset(*amplitudes[top - 1 : top + 2].tolist()))
+        peak_hz = step_hz * (top + hann_offset(*amplitudes[top - 1 : top + 2].tolist()))
+        # The speed was measured from all of the shaft's harmonics, and so places each better than its own peak does.
+        harmonic_hz = self.point.own_shaft_hz * round(peak_hz / self.point.own_shaft_hz)
+        return harmonic_hz if self.point.speed.confirmed and abs(harmonic_hz - peak_hz) < step_hz / 2 else peak_hz
 
     def evidence(self) -> LineLevel:
         tallest_hz, rise = self._measured_hz(self.tallest_hz), self.rise

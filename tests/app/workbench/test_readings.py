@@ -118,3 +118,13 @@ def test_an_earlier_rounds_report_writes_every_date_alike(served_demo):
     first = served_demo.plant.readings("P-101 Feed pump")[0]
     page = text_of(first_page(served_demo, first.id))
     assert "It was due on" in page and not re.search(r"\d{4}-\d\d-\d\d", page)
+
+
+def test_a_report_with_a_forecast_has_one_action_and_the_pages_own_echoes(served_demo):
+    (finding,) = served_demo.plant.findings("F-201 Draught fan")
+    report = served_demo.client.get(f"/readings/{finding.reading}/report.html").text.partition("<body>")[2]
+    printed = text_of(re.sub(r"(?s)<details.*?</details>", "", report))
+    assert len(set(re.findall(r"Clean and balance the rotor[^.]*", printed))) == 1
+    echoes = sum(each.findings[0].echo for each in served_demo.plant.rounds(finding.asset)[-1].readings)
+    assert printed.count("It hears the fault") == echoes > 2
+    assert set(re.findall(r'<tr class="own"><td>([^<]*)', report)) == {"fan 1×"} and "0.999×" not in printed

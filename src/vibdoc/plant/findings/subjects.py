@@ -1,9 +1,11 @@
 """When two signs, calls or findings are about the same fault of the same component."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 
-from vibdoc.core.labels import Label
+from vibdoc.core.labels import Condition, Label
 from vibdoc.detectors.registry import INDICATORS
+from vibdoc.diagnosis.finding import Finding
 from vibdoc.machine.places import place_named
 from vibdoc.plant.records import LEVEL_UNITS, Sign, Subject
 
@@ -92,3 +94,12 @@ def closeness(one: Subject, other: Subject) -> Closeness:
         return Closeness.UNNAMED
     related = {*map(_family, one.faults)} & {*map(_family, other.faults)}
     return Closeness.KIN if related else Closeness.NONE
+
+
+def is_echo(found: Finding, verdict: Sequence[Finding]) -> bool:
+    """An alarm that the round's verdict leaves out, or a watch for what is, or may be, an alarm at another point."""
+    if found.is_alarm:
+        return not any(found is each for each in verdict)
+    elsewhere = [each.label for each in verdict if each.is_alarm and each.signal is not found.signal]
+    may_be_one = any(found.suspect is None or are_kin(found.suspect, each) for each in elsewhere)
+    return found.label == Condition.WATCH and (found.is_echo or may_be_one)
