@@ -207,11 +207,11 @@ def test_a_template_report_imports_no_agent_framework_and_no_torch(saved_report,
 
 def test_a_language_models_sentences_are_shown_as_its_own_and_stay_checked(files, tmp_path):
     true, false = "The recording shows a defect of the outer race.", "The velocity is 99 mm/s."
-    with ollama_server.scripted({"sentences": []}, {"sentences": [true, false]}, {"sentences": []}) as (llm, requests):
+    with ollama_server.scripted({"sentences": []}, {"sentences": [true, false]}) as (llm, requests):
         written = report_on(Case(files["outer_race"], Settings(**SETTINGS)), tmp_path, Writer("ollama", llm))
     assert [each["text"] for each in written.content["claims"] if each["writer"] == "ollama"] == [true]
     assert f"{true} Written by ollama" in text_of(tmp_path / "finding-1.html")
-    assert len(requests) == 3 and not verify_report(tmp_path)
+    assert len(requests) == 2 and not verify_report(tmp_path)
 
 
 @pytest.mark.xdist_group("lora")
