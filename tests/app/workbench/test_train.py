@@ -25,6 +25,8 @@ def test_a_point_meets_its_bearing_however_either_is_spelt():
     spots = [Spot("MDE horizontal", "healthy", (1,)), Spot("motor inboard axial", "severe", (4,))]
     (housing,) = train_of(machine, spots).housings
     assert (housing.bearing, len(housing.spots), housing.worst.state) == ("6205", 2, "severe")
+    of_no_kind = machine_from({"bearings": [{"name": "driven DE", "designation": "6205"}]})
+    assert [len(each.spots) for each in train_of(of_no_kind, [Spot("FDE", "healthy", (1,))]).housings] == [1]
 
 
 def test_each_template_is_drawn_as_what_it_is():

@@ -134,7 +134,8 @@ def _housings(machine: Machine, spots: Iterable[Spot]) -> list[Housing]:
     housings = {place_named(place).housing: Housing(place, name) for place, name in bearings.items()}
     under = {place_named(sensor.place).housing: sensor.bearing for sensor in machine.sensors if sensor.bearing}
     for spot in sorted(spots, key=_listed_order):
-        key = place_named(spot.name).housing
+        place = place_named(spot.name)
+        key = next((place_named(each).housing for each in bearings if place.is_on(place_named(each))), place.housing)
         key = place_named(under[key]).housing if key in under else key
         name = spot.name.removesuffix(f" {spot.direction}") if spot.direction else spot.name
         housings.setdefault(key, Housing(name)).spots.append(spot)
