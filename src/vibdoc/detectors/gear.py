@@ -1,6 +1,8 @@
 """The faults of gears."""
 
 from vibdoc.core.labels import Fault
+from vibdoc.machine.components import Machine
+from vibdoc.machine.meshes import Member
 
 
 class GearFault(Fault):
@@ -45,3 +47,9 @@ class ToothState(Fault):
         "",
         "surface wear",
     )
+
+
+def gear_name(machine: Machine, gear: Member) -> str:
+    """The names of all the gears on its shaft. They turn together, so a knock's rate cannot tell them apart."""
+    shaft = next((each.shaft for each in machine.gears if each.name == gear.name), None)
+    return " or ".join(each.name for each in machine.gears if each.shaft == shaft) or gear.name

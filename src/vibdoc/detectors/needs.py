@@ -6,7 +6,6 @@ from vibdoc.table.impacts import COMB_REVOLUTIONS
 from vibdoc.table.point import HIGH_FREQUENCY_HZ, SpeedSource
 
 SPEED = Need("no speed", lambda point: point.speed_source != SpeedSource.UNKNOWN)
-WAVEFORM = Need("no waveform", lambda point: point.has_waveform)
 ENVELOPE = Need("no waveform or envelope", lambda point: point.envelopes is not None)
 REVOLUTIONS = Need("too few revolutions", lambda point: point.revolutions >= COMB_REVOLUTIONS)
 GEOMETRY = Need("no geometry", lambda point: bool(point.mounts))

@@ -158,7 +158,7 @@ def size_of_noise(point: Point) -> Size:
     return size_of_acceleration(scaled_g(point, point.roughness_g), roughness_rise(point))
 
 
-def _impacts_g(point: Point) -> float:
+def impacts_g(point: Point) -> float:
     """The level of the ringing, as on a motor at 1,800 rpm, or 0 where the unit does not tell it."""
     if point.is_envelope and point.unit in ENVELOPES_IN_G:
         return point.spectrum.rms / at.ENVELOPE_GAIN / usual_g_at(point)
@@ -167,7 +167,7 @@ def _impacts_g(point: Point) -> float:
 
 def size_of_defect(point: Point, depth: float, *, is_sure: bool = True) -> Size:
     """Of a bearing's damage, at least minor where it `is_sure`. With no unit, only the depth and the rise can speak."""
-    level = _impacts_g(point)
+    level = impacts_g(point)
     rise = point.rise if point.is_envelope else high_frequency_rise(point)
     grown = level >= at.GROWN_G or not level
     loudness = level or point.ringing_level / (1 + point.ringing_level)

@@ -69,13 +69,13 @@ def _meet(
     return any(abs(other - hz) < share * hz + step_hz / 2 for hz in some_hz for other in others_hz)
 
 
-def _is_same_fault(one: Candidate, other: Candidate) -> bool:
+def is_same_fault(one: Candidate, other: Candidate) -> bool:
     return (one.fault, one.component) == (other.fault, other.component)
 
 
 def explains(cause: Candidate, effect: Candidate) -> bool:
     """Whether one candidate, if it is true, leaves the other nothing to rest on."""
-    if _is_same_fault(cause, effect):
+    if is_same_fault(cause, effect):
         return True
     rests, explained, step_hz = effect.rests_on, cause.explains, effect.point.spectrum.step_hz
     if rests.noise and explained.noise:
@@ -108,7 +108,7 @@ def _next_contest(scores: Scores) -> Contest:
     winner = max(leading, key=lambda each: each.loudness)
     rivals.sort(key=lambda each: (each is winner, scores[each]), reverse=True)
     # The same fault, as other points hear it, explains what is there.
-    heard = [each for each in scores if each is winner or (standing[each] and _is_same_fault(each, winner))]
+    heard = [each for each in scores if each is winner or (standing[each] and is_same_fault(each, winner))]
     claimed = {each: score for each, score in scores.items() if any(explains(cause, each) for cause in heard)}
     return Contest({each: scores[each] for each in rivals}, claimed)
 

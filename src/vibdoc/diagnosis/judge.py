@@ -1,6 +1,6 @@
 """The judge: from the candidates at the points of one machine to its findings. Nothing else chooses a fault."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from vibdoc.core.evidence import Evidence, Sentences, parameter
@@ -10,7 +10,7 @@ from vibdoc.core.wording import percent
 from vibdoc.detectors.interface import Candidate, Detector, View
 from vibdoc.detectors.signs import LASTING, NETWORKS
 from vibdoc.detectors.sizes import BORNE_OUT, WATCHED, Size
-from vibdoc.diagnosis.contests import NAMED, SUSPECTED, Contest, contests, probability_of, proposals
+from vibdoc.diagnosis.contests import NAMED, SUSPECTED, Contest, contests, is_same_fault, probability_of, proposals
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.grading import grade, is_alarming
 from vibdoc.diagnosis.lasting import lasting_at
@@ -115,11 +115,14 @@ def _has_no_sure_limit(candidate: Candidate) -> bool:
     return point.calibrated and point.baseline is None and (candidate.view != View.VELOCITY or point.limits.assumed)
 
 
-def _size_at(point: Point, contest: Contest) -> Size:
-    """A fault answers for the size of all that it explains on that housing, as far as that is likely itself."""
-    there = (each for each in contest.claimed if share_a_housing(each.point, point))
-    likely = [each for each in there if each is contest.winner or probability_of(contest.claimed[each]) >= NAMED]
+def _size_of(candidates: Iterable[Candidate], contest: Contest) -> Size:
+    """A fault answers for the size of all that it explains, as far as that is likely itself."""
+    likely = [each for each in candidates if each is contest.winner or probability_of(contest.claimed[each]) >= NAMED]
     return sum((each.size for each in likely), Size())
+
+
+def _on_the_housing(point: Point, contest: Contest) -> list[Candidate]:
+    return [each for each in contest.claimed if share_a_housing(each.point, point)]
 
 
 def _finding(contest: Contest, weights: Weights) -> Finding:
@@ -140,7 +143,9 @@ def _finding(contest: Contest, weights: Weights) -> Finding:
         view=winner.view,
         rate_hz=next(iter(winner.rests_on.rates_hz), None),
     )
-    return concluded(finding, _size_at(winner.point, contest), contest.probability)
+    elsewhere = [each for each in contest.claimed if is_same_fault(each, winner)]
+    size = _size_of([*_on_the_housing(winner.point, contest), *elsewhere], contest)
+    return concluded(finding, size, contest.probability)
 
 
 def _weighing(winner: Candidate, runner_up: Candidate | None, confidence: float, weights: Weights) -> Weighing:
@@ -164,6 +169,6 @@ def _echoes(finding: Finding, contest: Contest) -> Iterator[Finding]:
         if signal is not finding.signal:
             echo = replace(finding, signal=signal, support=tuple(candidate.support()), is_echo=True)
             if finding.is_alarm:
-                echo = concluded(echo, _size_at(candidate.point, contest) or WATCHED)
+                echo = concluded(echo, _size_of(_on_the_housing(candidate.point, contest), contest) or WATCHED)
             capped = replace(echo, severity=finding.severity, must_stop=finding.must_stop, basis=finding.basis)
             yield min(echo, capped, key=lambda each: each.rank)

@@ -48,18 +48,22 @@ def _no_speed(point: Point) -> Problem | None:
 def _too_short(point: Point) -> Problem | None:
     if point.revolutions >= HEALTHY_REVOLUTIONS or point.speed_source == SpeedSource.UNKNOWN:
         return None
+    # Measuring again helps only where a longer reading would clear the bearings.
+    could_clear = point.has_waveform and may_have_rolling_bearings(point.machine) and not too_narrow(point)
+    blinding = could_clear or point.revolutions < COMB_REVOLUTIONS
     if point.signal.exported:
         return Problem(
             "too_few_revolutions",
             "The spectrum is too coarse to part the shaft's lines from those beside them.",
             "Take more lines, or a lower Fmax.",
-            blinding=point.revolutions < COMB_REVOLUTIONS,
+            blinding=blinding,
             revolutions=Quantity(point.revolutions),
         )
     return Problem(
         "too_few_revolutions",
         "The recording is too short: its few revolutions show only its levels and the clearest faults.",
         "Measure again for longer.",
+        blinding=blinding,
         revolutions=Quantity(point.revolutions),
         duration_needed=Quantity(float(f"{ADVISED_REVOLUTIONS / point.own_shaft_hz:.2g}"), "s"),
     )

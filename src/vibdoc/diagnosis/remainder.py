@@ -9,11 +9,12 @@ import numpy as np
 from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.labels import Condition, Fault, Label, Severity
 from vibdoc.core.quantities import Quantity, hertz
+from vibdoc.detectors.bearing import SurfaceFault
 from vibdoc.detectors.interface import View
 from vibdoc.detectors.level import Change, levels_of
 from vibdoc.detectors.peaks import Peak, curve_of, peak_near, tallest_peaks
 from vibdoc.detectors.registry import expected_lines
-from vibdoc.detectors.sizes import NOISE, WATCHED, Scale, Size, size_of_acceleration, size_of_motion
+from vibdoc.detectors.sizes import NOISE, WATCHED, Scale, Size, impacts_g, size_of_acceleration, size_of_motion
 from vibdoc.diagnosis import lasting
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.grading import grade, is_alarming
@@ -119,10 +120,10 @@ def _of_acceleration(point: Point) -> Iterator[Excess]:
 
 
 def _of_envelope(point: Point) -> Iterator[Excess]:
-    """A collector's unit has no limits, so only its rise can speak."""
-    if size := size_of_acceleration(0.0, point.rise):
-        reason = "The envelope is far above the baseline's, with no comb of a bearing's part."
-        yield Excess(size, reason, View.ENVELOPE)
+    """Collectors' gains differ, so only its rise makes an alarm. A dry bearing is the usual cause."""
+    if size := size_of_acceleration(min(impacts_g(point), at.HIGH_G), point.rise):
+        reason = f"The envelope is {_state(point.rise, 'high for this speed')}, with no comb of a bearing's part."
+        yield Excess(size, reason, View.ENVELOPE, suspect=SurfaceFault.LUBRICATION)
 
 
 def _size_of_part(rise: float, *, harmful: bool) -> Size:

@@ -22,6 +22,7 @@ NOISE_SIGMAS = 2.5
 LOWEST_IMPACT_ORDER = 1.6
 # A wide window also gathers strangers, so it has to win clearly.
 _WIDTH_COST = 12
+_STAND_IN = 0.4  # what a neighbour counts for, in place of a missing second harmonic
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ def strength_of(depths: np.ndarray) -> np.ndarray:
     """
     first, second, third, fourth = (depths[..., index] for index in range(4))
     third = np.maximum(np.maximum(third, fourth), 0.3 * np.minimum(first, second))
-    return np.cbrt(first * np.maximum(second, 0.4 * depths[..., 2]) * third)
+    return np.cbrt(first * np.maximum(second, _STAND_IN * depths[..., 2]) * third)
 
 
 def best_combs(
@@ -65,6 +66,9 @@ def best_combs(
     """
     lines_hz = candidates_hz[:, None, :, None] * harmonics.reshape(-1, 1, 1, 4)
     depths = spectra.read(lines_hz, widths[:, None, None]).amplitude(NOISE_SIGMAS)
+    if np.count_nonzero(beyond := lines_hz[..., 1] > spectra.top_hz):
+        # An envelope that ends below the second harmonic does not speak against it.
+        depths[..., 1] += beyond * np.float32(_STAND_IN) * depths[..., 0]
     strength = strength_of(depths)  # bands × labels × widths × candidates
     # Lone lines break ties between empty combs.
     score = (strength + 0.02 * depths[..., 0] + 1e-4) * preference * (1 - _WIDTH_COST * widths[:, None])

@@ -33,7 +33,8 @@ def _envelope(channel: Channel, rate_hz: float, band_hz: tuple[float, float]) ->
     band = signal.butter(4, (band_hz[0], min(band_hz[1], 0.45 * rate_hz)), "band", fs=rate_hz, output="sos")
     ringing = signal.sosfilt(band, np.asarray(channel.samples, float) - np.mean(channel.samples))
     hz, amplitudes = _averaged(np.abs(signal.hilbert(ringing)), rate_hz)
-    return ExportedSpectrum(channel.name, hz, amplitudes, "gE", channel.number, envelope=True)
+    unit = "gE" if channel.unit == "g" else None
+    return ExportedSpectrum(channel.name, hz, amplitudes, unit, channel.number, envelope=True)
 
 
 def velocity_spectra(recording: Recording) -> Recording:

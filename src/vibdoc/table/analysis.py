@@ -92,10 +92,13 @@ def sorted_out(
     locked: list[Comb] = []
     fitting, combs = _families(spectra, speed, bearing)
     while combs[0].strength > _MASKING and len(locked) < _MAX_LOCKED:
-        rate_hz = next((hz for hz in rates_hz if is_locked(combs[0], hz, spectra.resolution_hz)), None)
-        if rate_hz is None or _swells_as_a_defect(spectra, combs[0], speed.shaft_hz, fitting):
+        sources_hz = [hz for hz in rates_hz if is_locked(combs[0], hz, spectra.resolution_hz)]
+        # Unequal lobes swell once a turn too, and a comb that fits no race is likelier theirs.
+        is_a_parts = combs[0].label == UNLOCATED and max(sources_hz, default=0) > 1.5 * speed.shaft_hz
+        if not sources_hz or (not is_a_parts and _swells_as_a_defect(spectra, combs[0], speed.shaft_hz, fitting)):
             break
         locked.append(combs[0])
+        rate_hz = sources_hz[0]
         multiples_hz = rate_hz * np.arange(1, spectra.top_hz / rate_hz + 1)
         spectra = spectra.without(multiples_hz, max(combs[0].width, 0.002) * multiples_hz)
         fitting, combs = _families(spectra, speed, bearing)

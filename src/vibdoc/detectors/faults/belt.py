@@ -17,6 +17,7 @@ from vibdoc.table.thresholds import FAINT_MM_S
 HARMONICS = np.arange(1, 5)
 # A belt creeps, and its pitch length is seldom known exactly.
 TOLERANCE = 0.03
+SKIRT_BINS = 3  # a line is read over one bin each way, and a Hann window spreads a shaft's over two
 PATTERN = Pattern("belt", 2.5, {PROMINENT: 5, SHARED_LINE: -1.5})
 
 
@@ -34,7 +35,7 @@ def _family(point: Point, rate_hz: float) -> Family:
     """A harmonic that lies on a shaft's line is left out."""
     shafts_hz = [point.shaft_hz, *(shaft.ratio * point.shaft_hz for shaft in point.machine.shafts)]
     hz = rate_hz * (1 + np.arange(-TOLERANCE, TOLERANCE, 0.001))[:, None] * HARMONICS
-    own = apart_from(hz, shafts_hz, 2 * point.spectrum.step_hz)
+    own = apart_from(hz, shafts_hz, SKIRT_BINS * point.spectrum.step_hz)
     best = int(np.square(point.lines(hz, "mm/s") * own).sum(axis=1).argmax())
     return Family(point, "the belt", hz[best, own[best]])
 
@@ -48,7 +49,8 @@ def _on_a_shafts_line(point: Point) -> Family:
     """The harmonics that the spectrum cannot tell from a shaft's 1× line."""
     hz = np.outer(belt_rates_hz(point), HARMONICS).ravel()
     shafts_hz = np.array([shaft.ratio for shaft in point.machine.shafts]) * point.shaft_hz
-    return Family(point, "the belt", hz[np.abs(hz[:, None] - shafts_hz).min(axis=1) < 2 * point.spectrum.step_hz])
+    gaps_hz = np.abs(hz[:, None] - shafts_hz).min(axis=1)
+    return Family(point, "the belt", hz[gaps_hz < SKIRT_BINS * point.spectrum.step_hz])
 
 
 def _propose(points: Sequence[Point]) -> Iterator[Candidate]:

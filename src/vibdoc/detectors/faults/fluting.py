@@ -53,7 +53,7 @@ def _loudness(point: Point, least_g: float) -> float:
 def _sharpest(points: Sequence[Point], hz: float) -> float:
     """On their way to a far sensor, the impacts of a local defect blur into a row of tones."""
     struck = (each for each in points if each.envelopes and abs(each.analysis.leader.hz / hz - 1) < 0.01)
-    return max((each.analysis.envelopes.impulsiveness for each in struck), default=0.0)
+    return max((each.analysis.envelopes.impulsiveness for each in struck if not each.analysis.locked), default=0.0)
 
 
 def _candidates(point: Point, row: Haystack, points: Sequence[Point]) -> list[Candidate]:

@@ -8,9 +8,10 @@ import numpy as np
 from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.quantities import Quantity, hertz, ratio
 from vibdoc.core.wording import quoted
-from vibdoc.detectors.gear import GearFault
+from vibdoc.detectors import gear_envelope
+from vibdoc.detectors.gear import GearFault, gear_name
 from vibdoc.detectors.interface import Candidate, Detector, Indicator, Line, Need, Symptoms, View
-from vibdoc.detectors.needs import SPEED, WAVEFORM
+from vibdoc.detectors.needs import ENVELOPE, SPEED
 from vibdoc.detectors.signs import Pattern, Sign
 from vibdoc.detectors.sizes import NOISE, WATCHED, Scale, Size, overall_size
 from vibdoc.dsp.combs import INNER, OUTER
@@ -115,8 +116,9 @@ class ToothKnock(Evidence):
 @once_per_point
 def _indicators(point: Point) -> dict[str, float]:
     """Over all the meshes, since a point's history keeps one number under each name."""
-    is_heard = SPEED.is_met(point) and (LISTED.is_met(point) or not _rings_from_a_race(point))
-    readings, values = readings_of(point) if is_heard else [], {}
+    if point.is_envelope or not SPEED.is_met(point) or (not LISTED.is_met(point) and _rings_from_a_race(point)):
+        return {}
+    readings, values = readings_of(point), {}
     if not LISTED.is_met(point):
         readings = [each for each in readings if any(_knocks(each, gear) for gear in each.knocks)]
     if any(len(reading.harmonics) > 1 for reading in readings):
@@ -182,9 +184,7 @@ def _damaged_tooth(reading: MeshReading, gear: Member, struck: list[Point]) -> C
     if reading.is_near and not is_steady(rise):
         size = size.measured(TALL_KNOCK, knock.height).measured(KNOCK, knock.height)
         size = sum(map(_levels_at, struck), size)
-    # Gears on one shaft turn together, so the knock's rate cannot tell them apart.
-    shaft = next((each.shaft for each in point.machine.gears if each.name == gear.name), None)
-    name = " or ".join(each.name for each in point.machine.gears if each.shaft == shaft) or gear.name
+    name = gear_name(point.machine, gear)
     hz, times = reading.hz / gear.period, None if rise is None else Quantity(rise, "times")
     return Candidate(
         GearFault.TOOTH_DAMAGE,
@@ -303,14 +303,15 @@ def _rings_from_a_race(point: Point) -> bool:
 
 def _unlisted(point: Point) -> list[Candidate]:
     """Each sensor finds a mesh of its own."""
-    if LISTED.is_met(point) or not SPEED.is_met(point) or _rings_from_a_race(point):
+    if LISTED.is_met(point) or point.is_envelope or not SPEED.is_met(point) or _rings_from_a_race(point):
         return []
     worn = [each for each in _worn_flanks([point]) if each.signs[WORN_SHAPE] >= 1]
     return [*_damaged_teeth([point]), *worn]
 
 
 def _propose(points: Sequence[Point]) -> Iterator[Candidate]:
-    yield from _damaged_teeth(list(filter(LISTED.is_met, points)))
+    yield from _damaged_teeth([point for point in points if LISTED.is_met(point) and point.has_waveform])
+    yield from gear_envelope.damaged_teeth([point for point in points if point.is_envelope])
     for point in points:
         yield from _unlisted(point)
 
@@ -338,9 +339,10 @@ TEETH = Detector(
     subject="the gears",
     faults=(GearFault.TOOTH_DAMAGE,),
     propose=_propose,
-    patterns=(TOOTH,),
+    patterns=(TOOTH, gear_envelope.PATTERN),
+    reads_envelopes=True,
     applies=lambda machine: machine.may_have_gears,
-    needs=(Need(LISTED.lack, lambda point: LISTED.is_met(point) or bool(_unlisted(point))), SPEED, WAVEFORM),
+    needs=(Need(LISTED.lack, lambda point: LISTED.is_met(point) or bool(_unlisted(point))), SPEED, ENVELOPE),
     lines=_tooth_lines,
     indicators={"gear_knock": Indicator("Knock in a gear's turn", "times", GearFault.TOOTH_DAMAGE, floor=FAINT_HEIGHT)},
     trend=lambda point: {name: value for name, value in _indicators(point).items() if name == "gear_knock"},
