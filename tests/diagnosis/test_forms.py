@@ -1,5 +1,7 @@
 """Every form of data that a plant collects, alone and together."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from field_signals import struck, swept
@@ -36,6 +38,11 @@ from vibdoc.simulation.forms import envelope_spectra, velocity_spectra, wireless
 from vibdoc.training.judge_examples import Form, in_form
 
 DEFECTS = {"outer_race": (BPFO, 0), "inner_race": (BPFI, 1), "ball": (2 * BSF, FTF)}
+GEARED = """
+kind = "gearbox"
+shafts = [{ name = "in" }, { name = "out", ratio = 0.37705 }]
+gears = [{ name = "pinion", teeth = 23, shaft = "in" }, { name = "wheel", teeth = 61, shaft = "out" }]
+"""
 DRIVEN = "rpm = 1487\n" + MOTOR.replace("poles = 4", "poles = 4, drive = true")
 TURBINE = 'kind = "turbine"\nbearings = [{ name = "B1", type = "sleeve" }]'
 
@@ -283,3 +290,36 @@ def test_a_loose_part_that_thuds_hides_no_dry_bearing(motor):
     loose = lines({order: 3 / order**0.5 for order in range(1, 9)}) + 0.15 * ringing(force, 700, 0.05)
     verdict = diagnose(recorded(loose + 1.6 * ringing(hiss(1), 6000, 0.1)), machine=motor)
     assert {each.fault_label for each in verdict.conclusions} == {"looseness", "lubrication"}
+
+
+def test_a_faint_line_at_the_stated_speed_is_a_running_machines():
+    noise = 0.04 * np.random.default_rng(0).standard_normal(len(TIME))
+    labels = [diagnose(recorded(each)).fault_label for each in (noise, noise + lines({1: 0.042}))]
+    assert labels == ["stopped", "healthy"]
+
+
+def test_a_long_row_at_a_gears_turn_in_an_envelope_is_its_tooth(tmp_path):
+    machine = machine_from(tmp_path, GEARED)
+    knocking = envelope_spectra(recorded(sound() + impacts(23 / 61, 0.3, slip=0)))
+    swelling = envelope_spectra(recorded(hiss(0.3) * (1 + 0.8 * np.sin(2 * np.pi * 23 / 61 * SHAFT_HZ * TIME))))
+    verdict = diagnose(knocking, machine=machine)
+    assert (verdict.fault_label, verdict.component) == ("gear_tooth_damage", "wheel")
+    assert not diagnose(swelling, machine=machine).fault_label.is_alarm
+
+
+def test_an_envelope_that_ends_below_the_second_harmonic_still_shows_a_race(motor):
+    (whole,) = envelope_spectra(recorded(sound() + impacts(BPFO, 0.5, slip=0.002))).spectra
+    kept = whole.hz < 1.8 * BPFO * SHAFT_HZ
+    short = Recording((), 0.0, 1480, spectra=(replace(whole, hz=whole.hz[kept], amplitudes=whole.amplitudes[kept]),))
+    assert diagnose(short, machine=motor).fault_label == "outer_race"
+
+
+def test_a_loud_envelope_with_no_comb_is_watched_as_a_dry_bearing(motor):
+    verdict = diagnose(envelope_spectra(recorded(hiss(8))), machine=motor)
+    assert (verdict.fault_label, verdict.suspect) == ("watch", "lubrication")
+
+
+def test_few_revolutions_ask_for_a_longer_reading_only_where_that_would_clear_the_bearings(motor):
+    short = recorded(sound()[: round(8 * RATE / SHAFT_HZ)])
+    labels = [diagnose(each, machine=motor).fault_label for each in (short, wireless(short))]
+    assert labels == ["inconclusive", "no_fault_seen"]

@@ -9,9 +9,10 @@ from vibdoc.detectors.gear import GearFault, gear_name
 from vibdoc.detectors.interface import Candidate, Symptoms, View
 from vibdoc.detectors.signs import AS_BEFORE, Pattern, Sign
 from vibdoc.detectors.sizes import size_of_defect
-from vibdoc.dsp.combs import Comb
+from vibdoc.dsp.combs import WIDTHS, Comb, best_comb
 from vibdoc.machine.meshes import Member, meshes_of
 from vibdoc.table.analysis import impacts_at
+from vibdoc.table.meshes import CONFIRMED_TOLERANCE, STATED_TOLERANCE
 from vibdoc.table.point import Point
 from vibdoc.table.thresholds import CLEAR, DEEP, STEADY_RISE
 
@@ -19,14 +20,21 @@ from vibdoc.table.thresholds import CLEAR, DEEP, STEADY_RISE
 KNOCKS = Sign("gear_knocks", "the envelope has a long row at one gear's turn", CLEAR, 1.5 * DEEP, "depth")
 PATTERN = Pattern("tooth_in_an_envelope", -2, {KNOCKS: 6, AS_BEFORE: -12})
 HARMONICS = np.arange(1, 41)
+_HIGHER = np.arange(5, 9)  # they tell the rate more finely than the first
 
 
 def _knocks(point: Point) -> Iterator[tuple[Member, Comb]]:
     """Of each gear that the sensor may sit beside."""
     shaft = point.machine.known_shaft_at(point.signal.sensor)
+    spectra, tolerance = (
+        point.analysis.envelopes.spectra,
+        CONFIRMED_TOLERANCE if point.speed.exact else STATED_TOLERANCE,
+    )
+    speeds_hz = point.shaft_hz * (1 + np.arange(-tolerance, tolerance, 0.001))
     for mesh in meshes_of(point.machine):
         for gear in mesh.members if shaft in (None, *mesh.shafts) else ():
-            yield gear, impacts_at(point.analysis.envelopes.spectra, mesh.order * point.shaft_hz / gear.period)
+            row = best_comb(spectra, "row", speeds_hz * mesh.order / gear.period, widths=WIDTHS[:1], harmonics=_HIGHER)
+            yield gear, impacts_at(spectra, row.hz)
 
 
 def _candidate(point: Point, gear: Member, comb: Comb) -> Candidate:

@@ -67,7 +67,8 @@ def judge_overalls(signal: Signal, baseline: Profile | None) -> Finding:
         reason = "Nothing is wrong with the overall level, but it cannot show an early fault."
         return Finding(Condition.NO_FAULT_SEEN, Severity.NONE, reason, signal=signal, support=(levels,))
     name = max(sizes, key=lambda each: sizes[each].step)
-    support: tuple[Evidence, ...] = (levels, Change(Quantity(rises[name], "times"))) if name in rises else (levels,)
+    changes = [Change(Quantity(rises[name], "times"), name)] if name in rises else []
+    support: tuple[Evidence, ...] = (levels, *changes)
     support += tuple(each.evidence for each in lasting if each.name == name)
     reason = f"The overall {name} is high or has risen, and there is no spectrum to tell why."
     found = Finding(

@@ -4,6 +4,8 @@ import numpy as np
 
 from vibdoc.core.quantities import Quantity, hertz
 from vibdoc.detectors.faults.impacts import EARLY_DAMAGE_HZ
+from vibdoc.dsp.spectra import Spectrum
+from vibdoc.dsp.speed import MAX_SPEED_ERROR
 from vibdoc.recordings.checks import Problem
 from vibdoc.table.gauge import scaled_g
 from vibdoc.table.impacts import COMB_REVOLUTIONS, can_hear_impacts, may_have_rolling_bearings
@@ -90,13 +92,18 @@ def too_narrow(point: Point) -> Problem | None:
     )
 
 
+def _has_a_line(spectrum: Spectrum, bins: slice) -> bool:
+    """Rayleigh noise passes this many times its median in fewer than one of a hundred recordings."""
+    heights = spectrum.magnitude[bins]
+    return bool(np.any(heights > 1.1 * np.sqrt(np.log2(100 * len(heights) + 1)) * spectrum.floor[bins]))
+
+
 def _only_noise(point: Point) -> Problem | None:
     if point.speed.confirmed or point.is_envelope:
         return None
-    spectrum = point.spectrum
-    # Rayleigh noise passes this many times its median in fewer than one of a hundred recordings.
-    noise_limit, used = 1.1 * np.sqrt(np.log2(100 * len(spectrum.bins))), slice(16, spectrum.used_bins)
-    if np.any(spectrum.magnitude[used] > noise_limit * spectrum.floor[used]):
+    spectrum, turns = point.spectrum, point.revolutions
+    at_its_speed = slice(int(turns * (1 - MAX_SPEED_ERROR)), int(turns * (1 + MAX_SPEED_ERROR)) + 2)
+    if _has_a_line(spectrum, slice(16, spectrum.used_bins)) or _has_a_line(spectrum, at_its_speed):
         return None
     reason = "The recording holds only noise, with no line of a turning machine."
     return Problem(ONLY_NOISE, reason, "Check the sensor's mount and that the machine runs, and measure again.")

@@ -169,7 +169,8 @@ def leave_one_machine_out(
             trials += _trials(each, fold.networks if with_networks else None)
     outcome = scored(trials)
     if EACH in without:
-        outcome.tables["What changes without each sign and rule"] = changes_without_each(recordings, folds)
+        changes = changes_without_each(recordings, folds, simulated)
+        outcome.tables["What changes without each sign and rule"] = changes
     outcome.notes.append(f"The folds are kept in {kept}. Remove what is to be fitted again.")
     plain = [trial for trial in trials if trial.form == Form.WAVEFORM and not trial.baseline]
     if theirs := [replace(t, verdict=peers[key]) for t in plain if (key := f"{t.machine}/{t.file}") in peers]:

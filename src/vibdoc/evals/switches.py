@@ -1,7 +1,7 @@
 """What each sign and each special rule is worth: the verdicts that change without it."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from tqdm import tqdm
 
@@ -12,12 +12,14 @@ from vibdoc.diagnosis.blockwise import SPECIAL_RULES, examine_block
 from vibdoc.diagnosis.contests import proposals
 from vibdoc.diagnosis.profiles import first_block
 from vibdoc.diagnosis.weights import Weights, using
+from vibdoc.evals.simulated_machines import UNSEEN_SEEDS
 from vibdoc.table.point import Point
 from vibdoc.training.folds import Fold
-from vibdoc.training.judge_examples import names_it, real_examples
+from vibdoc.training.judge_examples import SIMULATED, Example, names_it, real_examples, simulated_examples
 from vibdoc.training.real import Labelled
 
 EACH = "each"
+SIMULATED_MACHINES = 1000
 SWITCHES = [*dict.fromkeys(sign.name for pattern in PATTERNS.values() for sign in pattern.weights), *SPECIAL_RULES]
 
 
@@ -49,19 +51,37 @@ def _in_play(points: Sequence[Point], weights: Weights) -> set[str]:
     }
 
 
-def changes_without_each(recordings: Sequence[Labelled], folds: Mapping[str, Fold]) -> list[dict[str, str]]:
-    """A row for each switch that changes a verdict, over the first block of every recording in every form."""
-    worse, better = {name: Counter[str]() for name in SWITCHES}, Counter[str]()
-    for each in tqdm(recordings, "switches", mininterval=5):
-        weights = folds[each.machine].weights
-        for points in filter(None, (first_block(example.measurement) for example in real_examples(each))):
-            merit = _merit(_leading_label(points, weights), each.label)
-            for name in _in_play(points, weights):
-                change = _merit(_leading_label(points, weights.without([name])), each.label) - merit
-                worse[name][each.machine] += change < 0
-                better[name] += change > 0
-    return [
-        {"without": name, "worse": str(own.total()), "on machines": str(len(+own)), "better": str(better[name])}
-        for name, own in sorted(worse.items(), key=lambda each: -each[1].total())
-        if own.total() or better[name]
-    ]
+def _examples(recordings: Sequence[Labelled], simulated: int) -> Iterator[Example]:
+    for each in tqdm(recordings, "switches, real", mininterval=5):
+        yield from real_examples(each)
+    for seed in tqdm(range(UNSEEN_SEEDS, UNSEEN_SEEDS + simulated), "switches, simulated", mininterval=5):
+        yield from simulated_examples(seed)
+
+
+def changes_without_each(
+    recordings: Sequence[Labelled], folds: Mapping[str, Fold], simulated: int | None = None
+) -> list[dict[str, str]]:
+    """A row for each switch, over the first block of every recording in every form, and of new simulated machines."""
+    worse, better = ({name: Counter[str]() for name in SWITCHES} for _ in range(2))
+    fitted = {name: fold.weights for name, fold in folds.items()}
+    for example in _examples(recordings, simulated or SIMULATED_MACHINES):
+        if not (points := first_block(example.measurement)):
+            continue
+        weights = fitted[example.machine]
+        merit = _merit(_leading_label(points, weights), example.truth)
+        for name in _in_play(points, weights):
+            change = _merit(_leading_label(points, weights.without([name])), example.truth) - merit
+            if change:
+                (better if change > 0 else worse)[name][example.machine] += 1
+    return [_row(name, worse[name], better[name]) for name in sorted(SWITCHES, key=lambda name: -worse[name].total())]
+
+
+def _row(name: str, worse: Counter[str], better: Counter[str]) -> dict[str, str]:
+    return {
+        "without": name,
+        "real: worse": str(worse.total() - worse[SIMULATED]),
+        "on machines": str(len(worse.keys() - {SIMULATED})),
+        "real: better": str(better.total() - better[SIMULATED]),
+        "simulated: worse": str(worse[SIMULATED]),
+        "simulated: better": str(better[SIMULATED]),
+    }

@@ -268,10 +268,10 @@ def _on_one_shaft(
             shaft_hz = stated_hz * max([ratio, *(mount.shaft.ratio for mount in mounts)])
             envelopes[signal] = envelopes_for(spectrum, shaft_hz, [mount.bearing for mount in mounts])
     speed = Speed(stated_hz, stated_hz, confirmed=False)
-    if source != SpeedSource.UNKNOWN:
+    # In an envelope, a defect's sidebands pass for the shaft's harmonics, and a gear's row has a line near any.
+    plain = [each for signal, each in lines.items() if not signal.channel.envelope]
+    if source != SpeedSource.UNKNOWN and (plain or not machine.has_gears):
         modulations = [each.spectra for each in envelopes.values()]
-        # In an envelope, a defect's sidebands pass for the shaft's harmonics.
-        plain = [each for signal, each in lines.items() if not signal.channel.envelope]
         found = refine_speed(plain or list(lines.values()), modulations, own_hz, _decoys(machine, ratio, stated_hz))
         speed = replace(found, shaft_hz=found.shaft_hz / ratio, stated_hz=stated_hz)
     for signal, spectrum in spectra.items():

@@ -62,7 +62,10 @@ def _best_family(point: Point, rates_hz: np.ndarray) -> tuple[float, np.ndarray,
     others_hz = [point.own_shaft_hz, point.shaft_hz, *point.locked_rates_hz, *twice_supply_hz(point)]
     own = apart_from(hz, others_hz, 0.8 * point.spectrum.step_hz, 0.003)
     sigmas = point.line_spectrum.tops.read(hz, 0.002).significance[0]
-    best = int((np.log1p(np.maximum(sigmas - 3, 0)) * own).sum(axis=1).argmax())
+    scores = (np.log1p(np.maximum(sigmas - 3, 0)) * own).sum(axis=1)
+    # Several neighbouring rates take in the same peaks, and the middle one lies on them.
+    alike = np.flatnonzero(scores == scores.max())
+    best = alike[len(alike) // 2]
     clear = sigmas[best] > CLEAR_SIGMAS
     return float(rates_hz[best]), HARMONICS[clear & own[best]], bool(clear[0])
 

@@ -50,7 +50,7 @@ SMOOTH_ROW = Sign("smooth_row", "the comb is only the beat of a row of tones", 0
 RACE_TONES = Sign("race_tones", "the race's harmonics are much of the signal", 0.25, 0.6, "share of its level")
 WHOLE_DEPTH = Sign("whole_depth", "those tones add up to impacts", 0.15, 0.5, "depth, with the tones left whole")
 TOWERING = Sign("towering", "the comb towers over the envelope's floor", 0.2, 2, "depth")
-# A collector leaves tones in the band that it demodulates. Two that beat give a second harmonic of a fifth of the first.
+# A collector leaves the tones in its band. Where two beat, the second harmonic is a fifth of the first.
 BEAT = Sign("beat", "its first harmonic stands alone, as where two tones beat", 2.2, 4, "times the second")
 AMONG_GEARS = Sign("among_gears", "its rate is no known part's, and gears beat at many")
 
