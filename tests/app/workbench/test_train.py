@@ -95,3 +95,8 @@ def test_a_stage_that_cannot_be_is_blamed_on_its_teeth(row):
     with pytest.raises(FormError) as raised:
         typed("gearbox", row)
     assert list(raised.value.problems) == ["shafts.2.teeth"]
+
+
+def test_a_fan_with_no_bearings_still_has_its_motor_and_its_belt():
+    machine = machine_from({"kind": "fan", "shafts": [{"name": "motor"}, {"name": "fan", "ratio": 0.7}]})
+    assert [(unit.kind, unit.link) for unit in train_of(machine).units] == [("motor", None), ("fan", "belt")]

@@ -13,7 +13,7 @@ _UNIT_WIDTH, _STAGE_WIDTH = 200, 128
 _LINK_WIDTHS = {Link.COUPLING: 44, Link.BELT: 88}
 _HOUSING_X = 26  # from either end of a unit
 _PIN_WIDTH = 50  # Where a unit's pins would overlap, its housings are only listed.
-_TURBO_SET = (MachineKind.TURBINE, MachineKind.GENERATOR)  # a shaft of such a name is drawn as one
+_NAMED_SHAFTS = (MachineKind.MOTOR, MachineKind.TURBINE, MachineKind.GENERATOR)  # each is drawn as a unit
 _MOTOR_NUMBERS = ("1", "2")  # ISO 13373-1 counts bearings from the motor's free end
 
 
@@ -114,7 +114,7 @@ def _links(kinds: Sequence[MachineKind], stages: Sequence[Stage], machine: Machi
 
 def _known_kinds(machine: Machine, is_geared: bool) -> list[MachineKind]:
     kinds = [machine.kind] if machine.kind else []
-    kinds += [MachineKind(unit) for shaft in machine.shafts if (unit := place_named(shaft.name).unit) in _TURBO_SET]
+    kinds += [MachineKind(unit) for each in machine.shafts if (unit := place_named(each.name).unit) in _NAMED_SHAFTS]
     if machine.motor:
         kinds.append(MachineKind.MOTOR)
     if is_geared or machine.has_gears:
