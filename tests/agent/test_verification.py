@@ -49,6 +49,40 @@ def problem(text, *evidence):
     return verifier(*evidence).problem(Claim(text, tuple(each.id for each in evidence)))
 
 
+@pytest.mark.parametrize(
+    ("evidence", "true", "false"),
+    [
+        (
+            ["The runner-up, a cage defect, is less likely because the rate is steady."],
+            "It is an inner race defect, and a cage defect is less likely.",
+            "An inner race defect is less likely because the rate is steady.",
+        ),
+        (
+            ["The loss rose from 2 g on 10 July 2026 to 5 g on 10 August 2026."],
+            "The loss rose to 5 g in August 2026.",
+            "The loss rose from 2 g on 10 August 2026 to 5 g on 10 July 2026.",
+        ),
+        (
+            [
+                "The 1× line is high.",
+                "The 1× line is 20 mm/s RMS.",
+                "The overall level is 3 times that of the baseline.",
+            ],
+            "There is a high 1× line of 20 mm/s.",
+            "The 1× line is 3 times that of the baseline.",
+        ),
+        (
+            ["Tighten the feet.", "Align the shafts."],
+            "Tighten the feet, and align the shafts.",
+            "Tighten the feet after aligning the shafts.",
+        ),
+    ],
+)
+def test_facts_may_be_joined_but_not_in_another_relation(evidence, true, false):
+    cited = [VERDICT, *map(Said, evidence)]
+    assert problem(true, *cited) is None and problem(false, *cited)
+
+
 @pytest.mark.parametrize("label", FAULTS)
 def test_every_label_of_the_registry_may_be_stated_with_its_task_and_no_other(label):
     verdict = conclusion(label)

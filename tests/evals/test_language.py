@@ -23,14 +23,14 @@ def test_with_no_llm_the_rest_of_the_schema_suite_runs(run_suite, absent_host):
 
 def test_the_verifier_catches_the_false_tuning_sentences_and_keeps_the_true():
     judged = judged_sentences("tuning")
-    assert all(judged["false"].values()) and all(judged["granite_false"].values())
+    assert all(is_caught for key, own in judged.items() if key.endswith("false") for is_caught in own.values())
     assert sum(judged["true"].values()) >= 0.8 * len(judged["true"])
 
 
 def test_the_hallucination_suite_counts_the_models_calls(run_suite, saved_report, monkeypatch):
     monkeypatch.setattr(hallucination, "new_reports", lambda cases, writer: [saved_report.content])
     monkeypatch.setattr(hallucination, "sample_cases", list)
-    scenes = len(hallucination.scenes_of("held_out"))
+    scenes = len(hallucination.scenes_of("earlier"))
     with scripted(*[{"sentences": ["The pump is cavitating."]}] * scenes) as (llm, _):
         log = run_suite("hallucination", "--llm-host", llm.host)
     (row,) = log["tables"]["A model's prose"]

@@ -78,7 +78,8 @@ def brief_for(page: Page, cover: Cover) -> Brief:
     if page.name == MAIN:
         changed = [*_told(page, "history"), *_course(subject, cover)] or _told(page, "change")
         said = [*_why(subject, 1), *_together(page.subjects), *changed, *_told(page, "like_case")]
-        said += [*subject.says("grade", "action"), *_told(page, "networks")[:1], *_told(page, "assessment")[:1]]
+        said += subject.says("grade", "action")
+        said += _told(page, "networks")[:1] + _told(page, "assessment")[:1] if subject.networks_counted else []
         return Brief(said, page.knowledge, Task.SUMMARY)
     causes = knowledge_on(subject.label, Aspect.CAUSES) if subject.label.is_alarm else []
     said = [*_why(subject, MOST_PROOFS), *_told(page, "node", "attribution"), *subject.says("next_step")]

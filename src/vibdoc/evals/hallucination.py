@@ -20,9 +20,15 @@ from vibdoc.evals.scenes import PARTS, scenes_of
 
 SEEDED = 500
 MAX_SEEDED_REPORTS = 50
-LEAST_CAUGHT, LEAST_KEPT = 0.99, 0.9
+LEAST_CAUGHT, LEAST_KEPT, LEAST_WRITTEN = 0.99, 0.9, 100
 # By the prefix of their sentences' keys.
-_AUTHORS = {"": "the labelling model", "granite_": "Granite 3.3 2B, unguided", "opened_": "Granite 3.3 2B"}
+_AUTHORS = {
+    "": "the labelling model",
+    "granite_": "Granite 3.3 2B, unguided",
+    "opened_": "Granite 3.3 2B, given each opening",
+    "composed_": "Granite 3.3 2B, with vibdoc's prompt",
+    "small_": "SmolLM2 135M, with vibdoc's prompt",
+}
 
 
 def seed_corruptions(reports: list[dict[str, Any]], outcome: Outcome) -> None:
@@ -78,21 +84,24 @@ def _measure_labelled(outcome: Outcome) -> None:
         }
         for part in PARTS
         for prefix, author in _AUTHORS.items()
-        if f"{prefix}true" in parts[part]
+        if parts[part][f"{prefix}true"]
     ]
     outcome.details["misjudged"] = {
         part: {key: [text for text, is_right in own.items() if not is_right] for key, own in judged.items()}
         for part, judged in parts.items()
     }
     for truth, fate, least in (("false", "caught", LEAST_CAUGHT), ("true", "kept", LEAST_KEPT)):
-        right, total = tally("held_out", *(prefix + truth for prefix in _AUTHORS))
-        outcome.thresholds[f"{least:.0%} of the held-out {truth} sentences are {fate}"] = right >= least * total
+        for part in ("earlier", "held_out"):
+            right, total = tally(part, *(prefix + truth for prefix in _AUTHORS))
+            outcome.thresholds[f"{part}: {least:.0%} of {total} {truth} sentences are {fate}"] = right >= least * total
+    _, written = tally("held_out", *(prefix + truth for prefix in _AUTHORS if prefix for truth in ("true", "false")))
+    outcome.thresholds[f"a language model wrote at least {LEAST_WRITTEN} held-out sentences"] = written >= LEAST_WRITTEN
 
 
 def _measure_llm(llm: Llm, outcome: Outcome) -> None:
     """What is kept has no label here, so this tells how much prose a model gives, and not how true it is."""
     written = []
-    for brief in tqdm([scene.briefs[0] for scene in scenes_of("held_out")], unit="call"):
+    for brief in tqdm([scene.briefs[0] for scene in scenes_of("earlier")], unit="call"):
         verifier = brief.verifier()
         for text in drafts(llm, brief):
             claim = verified_part(verifier, text, "")

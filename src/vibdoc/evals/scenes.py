@@ -10,7 +10,7 @@ from vibdoc.agent.writers import Brief
 from vibdoc.core.evidence import StoredEvidence
 from vibdoc.kb.topics import shipped_chunks
 
-PARTS = ("tuning", "held_out")
+PARTS = ("tuning", "earlier", "held_out")
 
 
 @dataclass(frozen=True)

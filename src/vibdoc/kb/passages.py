@@ -40,6 +40,8 @@ _QUANTITIES = {
     r"\d ?(?:bar|psi|[km]pa)\b": "pressure",
     r"\d ?(?:m[3³]/h|l/s|l/min|gpm)\b": "flow",
     r"\d ?(?:l|litres?|liters?|ml|g|grams?)\b": "amount quantity volume capacity",
+    r"\b(?:re)?(?:grease|lubricate|fill)\b.* with\b": "grease lubricant type specify",
+    r"\bfoot bolts": "hold holding down",
     r"\d a\b": "current amps",
     r"\d ?k?v\b": "voltage volts",
     r"\b(?:every|each|twice|once|daily|weekly|monthly|yearly|annually)\b": "often interval frequency",
@@ -127,7 +129,9 @@ def passages_in(index: "Index", question: str) -> list[Chunk]:
     ranked = sorted(scores, key=lambda passage: -scores[passage])
     if not ranked or not ranked[0].own:
         return ranked[:1]
-    return [each for each in ranked[:MOST_PASSAGES] if each.own and scores[each] >= scores[ranked[0]] - NEAR_ENOUGH]
+    whole = {each.passage for each in answering if each.coverage == 1 and each.passage.topic == ranked[0].topic}
+    near = {each for each in ranked if scores[each] >= scores[ranked[0]] - NEAR_ENOUGH}
+    return [each for each in ranked[:MOST_PASSAGES] if each.own and each in near | whole]
 
 
 def _tags(text: str) -> set[str]:

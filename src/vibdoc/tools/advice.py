@@ -14,6 +14,7 @@ from vibdoc.detectors.registry import expected_lines
 from vibdoc.diagnosis.context import ShaftSpeed
 from vibdoc.kb.topics import Aspect, knowledge_on
 from vibdoc.machine.limits import ASSUMED
+from vibdoc.machine.places import place_named
 from vibdoc.plant.wording import DEADLINE
 from vibdoc.tools.case import Case
 from vibdoc.tools.interface import (
@@ -51,6 +52,7 @@ _ABOUT = ByWords(
         "set_up": r"settings|fmax|how long|sample rate|where|better|next (?:time|recording)|lines",
     }
 )
+_BEARING_OF = ByWords({unit: rf"\b{unit}(?:'s)? (?:\S+ )?bearing" for unit in ("motor", "pump", "fan", "gearbox")})
 # An induction motor turns up to some 5% faster unloaded, and two instruments differ by about a tenth.
 SPEED_MARGIN, LEVEL_MARGIN = 0.05, 0.1
 # Bearings ring up to about 10 kHz, and a cage's rate, near 0.4×, needs some 60 turns of the shaft to be resolved.
@@ -161,11 +163,17 @@ def _knowledge(case: Case, aspect: Aspect, fault: str | None) -> list[Statement]
 
 
 @tool
-def advise(case: OpenCase, fault: str | None = None) -> Reply:
-    """Tell what maintenance to do, and by when."""
+def advise(case: OpenCase, fault: str | None = None, bearing_of: Annotated[str, _BEARING_OF] = "") -> Reply:
+    """Tell what maintenance to do, and by when. `bearing_of` is the unit, such as `motor`, that is asked about."""
+    faulty = [each.component for each in case.verdict.conclusions if each.component.startswith("bearing ")]
+    units = {place_named(each.removeprefix("bearing ")).unit for each in faulty}
+    is_elsewhere = bearing_of and units and all(units) and bearing_of not in units
+    elsewhere = said(Limit(f"No bearing of the {bearing_of} is at fault.")) if is_elsewhere else []
     actions = on_finding(case, fault, "action") + concluded(case, "action", "finding_action")
     place = concluded(case, "place")[:-1] if case.verdict.fault_label.is_alarm else []
-    return Reply(actions + in_brief(case)[:1] + place + concluded(case, "severity", "fault", "further", "next_step"))
+    return Reply(
+        elsewhere + actions + place + in_brief(case)[:1] + concluded(case, "severity", "fault", "further", "next_step")
+    )
 
 
 def _running_advice(

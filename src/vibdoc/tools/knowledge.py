@@ -11,11 +11,14 @@ from vibdoc.detectors.registry import DETECTORS
 from vibdoc.kb.embedder import knows_word
 from vibdoc.kb.index import retrieve
 from vibdoc.kb.passages import lookup
+from vibdoc.kb.topics import indexed_text, shipped_chunks
 from vibdoc.kb.words import keywords
 from vibdoc.recordings.readers import READERS
 from vibdoc.tools.interface import Reply, said
 
 MOST_PASSAGES = 2
+GLOSSARY = "terms.md"
+_DEFINING = re.compile(r"\bmean|stand for", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,16 @@ def _names_its_heading(query: str, heading: str) -> bool:
 @tool
 def search_knowledge(query: str) -> Reply:
     """Look up a term, a method or general advice in the knowledge base and the user's manuals."""
-    nearest = retrieve(query)
-    headed_so = [chunk for chunk in nearest if not chunk.own and _names_its_heading(query, chunk.topic)]
-    return Reply(said(*(lookup(query)[:MOST_PASSAGES] or headed_so[:1])), background=list(nearest))
+    nearest, asked = retrieve(query), set(keywords(query))
+    shipped = [chunk for chunk in nearest if not chunk.own]
+    terms = [chunk for chunk in shipped_chunks() if chunk.source == GLOSSARY]
+    defining = [chunk for chunk in terms if asked and asked <= set(keywords(chunk.topic))]
+    fitting = [chunk for chunk in shipped if _names_its_heading(query, chunk.topic)]
+    fitting += [chunk for chunk in shipped[:1] if asked and asked <= set(keywords(indexed_text(chunk)))]
+    found = lookup(query)[:MOST_PASSAGES]
+    if fitting and found and found[0].own and _DEFINING.search(query):  # a manual that uses a term does not explain it
+        found = []
+    return Reply(said(*(defining[:1] or found or fitting[:1])), background=list(nearest))
 
 
 @tool

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from typing import Annotated
 
 from langchain_core.tools import tool
+from pydantic import Field
 
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.evidence import Evidence, statements_on
@@ -93,21 +94,27 @@ def trend_asset(
     since: date | None = None,
     until: date | None = None,
     count: int | None = None,
+    days: Annotated[float, Field(ge=0, le=36_500)] | None = None,
 ) -> Reply:
     """Tell how a machine's level has moved over time and how fast, and plot it. `indicator` is such as `1x`.
 
-    `since` and `until` pick a period, and `count` the last readings.
+    `since` and `until` pick a period, `count` the last readings, and `days` the last days that were measured.
     """
     plant = Plant(batch)
     found = plant.asset(asset)
-    trend = _trend_meant(found, plant.trends(found.name), indicator, point)
+    trend = _trend_meant(found, trends := plant.trends(found.name), indicator, point)
     outlook = said(Outlook.of(found.name, trend.forecast)) if trend.forecast else []
     course = statements_on(("trend", "readings") if readings else ("trend",), [Course.of(found.name, trend)])
+    since = since or (trend.times[-1].date() - timedelta(days) if days else None)
     if since or until or count:
         pairs = list(zip(trend.times, trend.values, strict=True))[-(count or 0) :]
         within = {time: value for time, value in pairs if (since or date.min) <= time.date() <= (until or date.max)}
         part = Course.of(found.name, replace(trend, times=tuple(within), values=tuple(within.values())))
-        course, outlook = said(part) if within else said(Limit("It has no reading in that period.")) + course, []
+        course = said(part) if within else said(Limit("It has no reading in that period.")) + course
+        outlook = [] if until or not within else outlook  # it is today's
+    if not (indicator or trend.unit):  # a pattern's strength has no unit, so a level goes beside it
+        overall = [each for each in trends if (each.point, each.indicator) == (trend.point, "velocity")]
+        course += statements_on(("trend",), [Course.of(found.name, each) for each in overall])
     return Reply(outlook[:1] + course + outlook[1:], {"trend": trend_chart([trend], plant.events(found.name))})
 
 

@@ -195,7 +195,7 @@ class Course(Evidence):
             yield "trend", f"{subject} has {only}."
             return
         growth = values[-1].value / max(values[0].value, 1e-12) - 1
-        way = "has stayed level" if abs(growth) <= 2 * REPEATABILITY else "has risen" if growth > 0 else "has fallen"
+        way = "has changed little" if abs(growth) <= 2 * REPEATABILITY else "has risen" if growth > 0 else "has fallen"
         yield "trend", f"{subject} {way}, from {values[0]} on {days[0]} to {values[-1]} on {days[-1]}."
         if len(days) > 2:
             readings = listed([f"{value} on {day}" for day, value in zip(days, values, strict=True)])

@@ -33,7 +33,9 @@ from vibdoc.tools.plant_evidence import AssetState, Census, Happening, OpenWork,
 from vibdoc.tools.query_evidence import FindingRow, Needed, Record, RepairResult, StepRow, Tally
 
 About = Literal["machines", "areas", "findings", "history", "readings", "work", "parts", "repairs", "cases"]
-StateName = Literal["ok", "attention", "faulty", "alarm", "severe", "watch", "rising", "overdue", "unacknowledged"]
+StateName = Literal[
+    "any", "ok", "attention", "faulty", "alarm", "severe", "watch", "rising", "overdue", "unacknowledged"
+]
 Order = Literal["urgency", "level", "lowest", "age", "findings", "doubt"]
 
 _WELL, _UNWELL = r"\b(?:healthy|fine|good|ok|green)\b", r"alarms?\b|faulty|problems?|\bbad\b(?! actor| file)|\bred\b"
@@ -48,7 +50,7 @@ _ABOUT = ByWords(
             r"|(?:repair|work|maintenance) history"
         ),
         "work": r"\bjobs?\b|\borders?\b|backlog|(?:open|standing|overdue|late) work|work is|shutdown|outage|\bstop\b",
-        "readings": r"overdue|measur|\bread(?:ings?)?\b(?! over| above)|\bdue\b|stale|miss|skip|behind|files|data",
+        "readings": r"overdue|measur|\bread(?:ings?)?\b(?! over| above)|\bdue\b|stale|missed|skipped|files",
         "areas": r"(?:by|per|each|which) area",
         "findings": r"\bnew\b|findings|first seen|appeared|raised",
     }
@@ -67,6 +69,7 @@ _STATE = ByWords(
             r"|\b(?:can|safe to) (?:\w+ ){0,2}(?:forget|ignore|leave|skip)\b"
         ),
         "alarm": _UNWELL,
+        "any": r"(?:list|show)(?: me)? (?:all|every)(?: the| of the)? (?:machine|asset|equipment)",
     }
 )
 _ORDER = ByWords(
@@ -80,6 +83,7 @@ _HOW_MANY = ByWords({True: r"how many|count|percentage|summary"})
 _BY_LEVEL = ("level", "lowest")
 _SOUND = (State.OK, State.PARTIAL, State.OVERDUE)
 _STATES: dict[str, tuple[str, Callable[[Asset], bool]]] = {
+    "any": ("in all", lambda asset: True),
     "ok": ("with no fault", lambda asset: asset.state in _SOUND),
     "attention": ("that are not green", lambda asset: asset.state != State.OK),
     "faulty": ("in alarm or to watch", lambda asset: asset.state in (State.ALARM, State.WATCH)),
@@ -311,6 +315,9 @@ def _repairs(query: _Query) -> _Listing:
     """Each repair with how it came out, then the rest of the log. With none, the findings that closed by themselves."""
     findings, names = query.findings(), query.names
     results = [(repair.time, RepairResult.of(each, repair)) for each in findings for repair in each.repairs]
+    if query.state == "faulty":
+        failed = [said(result) for time, result in results if result.passed is False and query.holds(time)]
+        return query.listing("repairs that failed their check", query.period, failed)
     repaired = {(result.asset, time) for time, result in results}
     events = [] if query.fault else [each for each in query.plant.events() if each.asset in names]
     entries = [

@@ -46,6 +46,11 @@ class LeftOver:
         return tuple(word for word in self.words if _stem(word) in _of_the_trade() or not knows_word(word))
 
     @property
+    def unheard_of(self) -> tuple[str, ...]:
+        """The words that plain English lacks, such as "MTTR", which are mostly the very thing that is asked for."""
+        return tuple(word for word in self.words if not knows_word(word))
+
+    @property
     def as_typed(self) -> tuple[str, ...]:
         return (*self.figures, *self.words)
 

@@ -34,6 +34,7 @@ _REQUESTS_ON_WEB = {
     "file": "Which recording shall I look at? Open one on the page.",
     "batch": "That cannot be told without the machine's history. Add more of its readings first.",
 }
+_BY_STATE = (None, "machines", "findings", "work", "parts")  # the listings that a state or an order narrows
 _HOW_TO_WITHDRAW = "If there is no danger, say “false alarm” or “it has been inspected”."
 _HOW_TO_CLEAR = "Once that has been checked and is harmless, say “all clear”."
 
@@ -101,12 +102,13 @@ def _as_read(request: Request, turn: Turn) -> str:
     words[:0] = [
         call.arguments[name]
         for name in ("about", "state", "order")
-        if call.tool == QUERY and name in call.arguments and name not in fixed
+        if call.tool == QUERY and name in call.arguments and name not in fixed and fixed.get("about") in _BY_STATE
     ]
     title = (
         lexicon().titles.get(request.form if call.tool == request.intent and fixed else call.tool)
         or lexicon().titles[request.intent]
     )
+    title = "Side by side" if call.tool == "describe_asset" and len(request.calls) > 1 else title
     return f"{title} ({', '.join(dict.fromkeys(words))})" if words else title
 
 

@@ -50,7 +50,7 @@ def faults_meant(mentioned: Arguments, text: str) -> list[str]:
 def _views(mentioned: Arguments, text: str) -> list[str]:
     """A unit or a motion beside the envelope or the waveform names no spectrum of its own."""
     views = mentioned.get("views", [])
-    if not pattern(r"\band\b|,|&|\+").search(text):
+    if not pattern(r"\b(?:and|or)\b|,|&|\+").search(text):
         return views[:1]
     return [view for view in views if view != "spectrum" or not {"velocity", "acceleration"} & set(views)]
 
@@ -70,6 +70,8 @@ def _derived(tool: str, mentioned: Arguments, text: str) -> Arguments:
     derived = by_words(tool, text) | {"premise": premise_of(text, tool), "query": text}
     if tool == "search_knowledge" and "levels" in mentioned and pattern(r"^is |, is ").search(text):
         derived["query"] = f"what does {mentioned['levels'][0].replace('_', ' ')} mean"  # for "is the kurtosis high?"
+    if tool == "measure" and pattern(r"\b(?:highest|maximum|peak) g\b").search(text):
+        derived["levels"] = [*mentioned.get("levels", []), "peak"]
     derived["view"] = next(iter(_views(mentioned, text)), None)
     derived["fault"] = next(iter(faults_meant(mentioned, text)), None)
     if tool == "query_plant" and "designation" in mentioned and derived["fault"] == "bearing":
@@ -94,6 +96,8 @@ def arguments_for(tool: str, mentioned: Arguments, text: str) -> list[Arguments]
         return [{"query": f"what is {label_named(fault).phrase}"} for fault in faults]
     if tool == "read_frequency" and "lines" in own and pattern(r"harmonics\b").search(text):
         return [own, *(own | {"harmonic": times} for times in (2, 3, 4))]
+    if tool == "read_frequency" and len(views := _views(mentioned, text)) > 1:
+        return [own | {"view": view} for view in views]
     if tool == "plot":
         several = ["velocity", "envelope", "waveform"] if pattern(r"\b(?:plots|graphs|charts)\b").search(text) else []
         return [own | {"view": view} for view in _views(mentioned, text) or several] or [own]

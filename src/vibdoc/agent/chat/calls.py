@@ -34,8 +34,8 @@ _TRUSTING = (
     *_ACTING,
     *_ON_TIME,
 )
-# These compare the sensors, so naming one narrows nothing.
-ON_EVERY_POINT = ("locate_sensor", "measure_phase", "plot_orbit")
+# These are on all the sensors, so naming one narrows nothing.
+ON_EVERY_POINT = ("locate_sensor", "measure_phase", "plot_orbit", "plan_measurement")
 _WHOLE_MACHINES = ("pump", "fan", "compressor")  # a motor or a gearbox may be a part of any
 _MEASURING = {"measure": {"levels"}, "read_frequency": {"at_hz", "at_orders", "sidebands"}}
 # The last reading of such a machine no longer speaks for it.
@@ -45,9 +45,10 @@ _POINTING = pattern(r"\b(?:it|its|that one|this one|that finding|for that)\b")
 _IT_WITH = pattern(r"\b(?:it|that|this)(?: one)?(?: \w+)? (?:with|to|against|than)\b")
 _ON_A_REPAIR = pattern(r"\b(?:repair|fix|cure|align(?:ment|ing)|balancing|new bearing|bearing change|overhaul)")
 _SUPPOSING = pattern(r"\b(?:if|suppos\w+|assum\w+|try|would|instead|use|with|at)\b")
-_JUDGING = pattern(r"\b(?:is|are) .*\b(?:high|normal|ok|bad|elevated|acceptable|a lot)\W*$")
+_JUDGING = pattern(r"\b(?:is|are) .*\b(?:high|normal|ok|bad|elevated|acceptable|a lot|unusual|ordinary|worrying)\W*$")
 _LISTING = pattern(r"\band\b|,")
 _TERM_ALONE = pattern(r"^what (?:is|are) \w+(?: \w+)?\W*$")
+_SINCE_THE_LAST = pattern(r"\b(?:since|than|from) (?:the )?(?:last|previous) (?:time|round|reading|survey|visit)\b")
 _TRIPPING = pattern(r"\btrip")
 _CHANGING = pattern(r"\bchanges?\b")
 
@@ -106,6 +107,8 @@ def _for_asset(tool: str, request: Request, asset: str, turn: Turn) -> str:
         return QUERY
     if tool == "compare" and is_open_reading and turn.focus.settings.baseline:
         return tool
+    if tool == "trend_asset" and _SINCE_THE_LAST.search(request.text):
+        return "list_changes"
     if tool == "compare" and {"at_orders", "lines", "levels"} & mentioned.keys():
         return "trend_asset"
     if tool == "diagnose" and (is_open_reading or "points" in mentioned or request.settings):

@@ -5,7 +5,7 @@ from typing import Any
 
 from vibdoc.agent.catalogue import TOOLS, is_calculator
 from vibdoc.agent.chat.clauses import is_question
-from vibdoc.agent.chat.corrections import correction_in, in_words
+from vibdoc.agent.chat.corrections import correction_in, in_words, opening_correction
 from vibdoc.agent.chat.edits import edit_between
 from vibdoc.agent.chat.entries import proposed_bearing, taken_back
 from vibdoc.agent.chat.focus import Focus
@@ -79,7 +79,9 @@ def _correct(state: State, turn: Turn) -> None:
         bare = alone or (not follows_values and _are_lacking(clause.settings, turn))
         if asks_to_run and clause.settings.keys() == {"rpm"} and not _are_lacking(clause.settings, turn):
             continue  # it is the speed to be cleared, and may not be the recording's
-        if own := correction_in(clause, state.get("awaited"), may_be_bare=bare):
+        if own := correction_in(clause, state.get("awaited"), may_be_bare=bare) or opening_correction(
+            clause, turn.names
+        ):
             if _is_of_the_machine(clause, own, turn):
                 turn.proposed = proposed_bearing(clause, state.get("about"), turn)
             else:
@@ -87,7 +89,7 @@ def _correct(state: State, turn: Turn) -> None:
                 corrections |= own
             turn.clauses.remove(clause)
     if corrections and turn.focus.plant and not turn.focus.has_recording:
-        turn.refuse("I change no such setting from here. Correct the reading, its manifest or its machine file.")
+        turn.refuse("I cannot change that setting from here. Correct the reading, its manifest or its machine file.")
     elif corrections:
         turn.focus = turn.focus.with_settings(corrections)
 
@@ -100,7 +102,7 @@ def _is_of_the_machine(clause: Mentions, corrections: dict[str, Any], turn: Turn
 
 def _check_subject(clause: Mentions, turn: Turn) -> None:
     """A setting holds for all of the open recording, so what is said of another machine or of one point is none."""
-    if any(asset != turn.focus.asset for asset in clause.arguments.get("assets", ())):
+    if turn.focus.has_recording and any(asset != turn.focus.asset for asset in clause.arguments.get("assets", ())):
         raise VibdocError("That is not the machine of the open recording, so I change no setting.")
     for point in clause.arguments.get("points", ()) if turn.focus.file else ():
         if narrowed(turn.case(turn.focus), point) is not turn.case(turn.focus):

@@ -5,32 +5,32 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from vibdoc.agent.catalogue import TOOLS, is_calculator, parameters_of
+from vibdoc.agent.catalogue import TOOLS, is_calculator, needs_case, parameters_of
 from vibdoc.agent.chat.accounting import LeftOver, left_over, used_by
 from vibdoc.agent.chat.calls import QUERY, calls_for
-from vibdoc.agent.chat.clauses import is_question, is_statement
+from vibdoc.agent.chat.clauses import is_question, is_statement, parts_of
 from vibdoc.agent.chat.clearance import RUNNING
 from vibdoc.agent.chat.figures import by_number
 from vibdoc.agent.chat.intents import Classifier, classifier
 from vibdoc.agent.chat.lexicon import lexicon, pattern, tool_of
-from vibdoc.agent.chat.mentions import LEAST_BARE_RPM, Mentions
+from vibdoc.agent.chat.mentions import LEAST_BARE_RPM, Mentions, read_mentions
 from vibdoc.agent.chat.terms import HARMONIC_OF_THE_LAST, multiple_in
 from vibdoc.agent.chat.turn import Request, State, Turn
 from vibdoc.agent.ollama import LlmError
 from vibdoc.core.numbers import parse_number
 
 UNSURE = "unsure"
-# The classifier's scores run from about −1 to 1. A tool answers only if its lead over the next reading, and its lead
-# over what vibdoc cannot serve, pay for every word that it leaves over. Each term that it uses speaks for it.
-# The proportions are those of a logistic fit to examples that the classifier had not seen.
-LEAST_LEAD, TERM_WORTH, FIGURE_COST, WORD_COST, PLAIN_WORD_COST = 0.9, 0.7, 0.25, 0.8, 0.4
+# The classifier's scores run from about −1 to 1. A tool answers only if its lead over the next reading pays for every
+# word that it leaves over. Each term that it uses speaks for it. The proportions are those of a logistic fit to
+# messages that the classifier had not seen.
+LEAST_LEAD, TERM_WORTH, FIGURE_COST, WORD_COST, PLAIN_WORD_COST = 0.25, 0.3, 0.25, 0.25, 0.1
 MOST_COUNTED = 2  # of the terms, and of the plain words
 LEAST_SCORE = -0.3  # of what is no tool
 CLOSE_CALL = 0.25  # within this of the best score, the second best is about as often right
 LEAST_OFFERED, MOST_OFFERED = -0.6, 2
-# What a question on a plant loses while one recording is open.
+# What a question loses if it is on a plant or a recording, and none is open.
 ELSEWHERE = 0.4
-CANDIDATES = 4
+CANDIDATES = 5
 HIGHEST_BARE_MM_S = 50
 _ROLE = (
     "You choose the tool that answers a maintenance engineer's message about a machine's vibration. "
@@ -54,9 +54,15 @@ _ALSO_ANSWERS = {
     "explain": {"diagnose", "check_fault"},
     "search_knowledge": {"search_manuals"},
     "search_manuals": {"search_knowledge"},
+    QUERY: {"query_plant.work"},
+    "query_plant.work": {QUERY, "query_plant.late_work"},
+    "query_plant.repairs": {"query_plant.failed_repairs", "query_plant.history", "compare"},
+    "locate_sensor": {"diagnose"},
+    "plan_measurement.repair": {"query_plant.repairs"},
     "compare": {"trend_asset"},
     "trend_asset": {"compare"},
 }
+_SMALL_TALK = ("remark", "greeting", "thanks", "unknown")
 _FITTING_ANY = {"assets", "points", "faults", "levels", "days", "since", "until"}  # so they speak for no one tool
 _SUBJECTS = {"at_hz", "at_orders", "lines", "levels", "faults", "sidebands"}
 _ON_LINES = ("read_frequency", "calculate_frequencies")
@@ -175,13 +181,16 @@ def _reading(reading: str, score: float, clause: Mentions, state: State, turn: T
         return request, LeftOver()
     calls = tuple(calls_for(request, state.get("about"), turn))
     left = left_over(clause, used_by(replace(request, calls=calls)), reading)
-    elsewhere = ELSEWHERE * (intent == QUERY and bool(turn.focus.file) and not turn.focus.plant)
+    lacks_plant = intent == QUERY and bool(turn.focus.file) and not turn.focus.plant
+    lacks_recording = not turn.focus.has_recording and any(needs_case(each.tool) and not each.asset for each in calls)
+    elsewhere = ELSEWHERE * (lacks_plant or lacks_recording)
     return replace(request, score=score - elsewhere - FIGURE_COST * len(left.figures), calls=calls), left
 
 
 def _answers_too(one: Request, other: Request) -> bool:
     has_same_calls = [(each.tool, each.arguments) for each in one.calls] == [(e.tool, e.arguments) for e in other.calls]
-    return bool(one.calls and has_same_calls) or other.reading in _ALSO_ANSWERS.get(one.reading, ())
+    is_its_form = one.intent == other.reading
+    return bool(one.calls and has_same_calls) or is_its_form or other.reading in _ALSO_ANSWERS.get(one.reading, ())
 
 
 def is_likely(request: Request, left: LeftOver, rivals: list[Request], scores: dict[str, float]) -> bool:
@@ -190,10 +199,10 @@ def is_likely(request: Request, left: LeftOver, rivals: list[Request], scores: d
         return request.score >= LEAST_SCORE
     others = [each.score for each in rivals if each.reading != request.reading and not _answers_too(request, each)]
     unserved = max(scores.get(intent, -1) for intent in (*lexicon().beyond, *lexicon().refusals))
-    lead = 2 * request.score - max([unserved, *others]) - unserved
+    lead = request.score - max([unserved, *others])
     used = [term for term in request.clause.terms if term.gives - _FITTING_ANY and term.words not in left.as_typed]
     lead += TERM_WORTH * min(len(used), MOST_COUNTED) - PLAIN_WORD_COST * min(len(left.plain), MOST_COUNTED)
-    return lead - WORD_COST * len(left.words) >= LEAST_LEAD
+    return lead - WORD_COST * len(left.words + left.unheard_of) >= LEAST_LEAD
 
 
 def _settled_by_model(readings: list[tuple[Request, LeftOver]], scores: dict[str, float], turn: Turn) -> Request | None:
@@ -205,6 +214,28 @@ def _settled_by_model(readings: list[tuple[Request, LeftOver]], scores: dict[str
         if request.intent in TOOLS and request.score > least and is_likely(request, left, [], scores)
     }
     return close.get(model_choice(turn, readings[0][0].text, list(close)) or "") if len(close) > 1 else None
+
+
+def _likeliest(clause: Mentions, state: State, turn: Turn) -> tuple[dict[str, float], list[tuple[Request, LeftOver]]]:
+    """Every intent's score, and the few best as readings, the best first."""
+    scores = feasible_scores(clause, classifier())
+    readings = [_reading(intent, scores[intent], clause, state, turn) for intent in list(scores)[:CANDIDATES]]
+    return scores, sorted(readings, key=lambda each: -each[0].score)
+
+
+def _sure_of(scores: dict[str, float], readings: list[tuple[Request, LeftOver]]) -> Request | None:
+    best, left = readings[0]
+    is_possible = best.intent != "hazard" or is_statement(best.text)
+    return best if is_possible and is_likely(best, left, [request for request, _ in readings], scores) else None
+
+
+def _by_parts(readings: list[Request], state: State, turn: Turn) -> Request | None:
+    """Talk round a request blurs it. So a reading of the whole stands if it is all that any part surely asks for."""
+    if len(parts := parts_of(readings[0].text)) < 2:
+        return None
+    sure = (_sure_of(*_likeliest(read_mentions(part, turn.names), state, turn)) for part in parts)
+    asked = {each.reading for each in sure if each and each.intent not in _SMALL_TALK}
+    return next((each for each in readings if {each.reading} == asked), None)
 
 
 def request_of(clause: Mentions, state: State, turn: Turn) -> Request:
@@ -219,12 +250,10 @@ def request_of(clause: Mentions, state: State, turn: Turn) -> Request:
         return Request("diagnose", clause.text, {"assets": [following]}, clause=clause)
     if clause.settings and _WHAT_IF.fullmatch(clause.rest):
         return Request("diagnose", f"what if {clause.text}", {}, clause.settings, clause=clause)
-    scores = feasible_scores(clause, classifier())
-    readings = [_reading(intent, scores[intent], clause, state, turn) for intent in list(scores)[:CANDIDATES]]
-    readings.sort(key=lambda each: -each[0].score)
-    (best, left), rivals = readings[0], [request for request, _ in readings]
-    is_sure = is_likely(best, left, rivals, scores) and (best.intent != "hazard" or is_statement(clause.text))
-    best = _settled_by_model(readings, scores, turn) or (best if is_sure else replace(best, intent=UNSURE, form=""))
+    scores, readings = _likeliest(clause, state, turn)
+    rivals = [request for request, _ in readings]
+    best = _settled_by_model(readings, scores, turn) or _sure_of(scores, readings) or _by_parts(rivals, state, turn)
+    best = best or replace(rivals[0], intent=UNSURE, form="")
     others = [each for each in rivals if each.reading != best.reading and each.score >= LEAST_OFFERED]
     offered = [each.reading for each in others if each.intent in TOOLS][:MOST_OFFERED]
     offered += ["search_knowledge"] if best.intent in (UNSURE, *lexicon().beyond) else []

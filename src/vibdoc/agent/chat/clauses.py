@@ -22,6 +22,7 @@ _BREAK = pattern(
     rf"|:)\s+(?:{_JOINS} )*(?={_ASKS}|{_ORDERS}|any\b|ok to)"
     rf"|\s+(?:{_JOINS} )+(?={_ASKS}|{_ORDERS}|ok to)|\s+[+&]\s+(?!\d)"
 )
+_PAUSE = pattern(rf"(?:[,:]| -| –| —) (?:{_JOINS} )*| (?:but|so|because|cos|anyway) ")
 _LEAD_IN = pattern(
     r"^(?:[^\w.-]|[.-](?![\w-])|\d[.)] |(?:ok(?! to| for)|so|and|but|well|then|also|now|please|hi|hey"
     r"|hello|right|thanks(?=[,.!])|hmm+|um+"
@@ -65,6 +66,11 @@ def clauses_of(message: str) -> list[str]:
         else:
             clauses.append(part)
     return clauses
+
+
+def parts_of(clause: str) -> list[str]:
+    """A clause cut at its commas and the like."""
+    return [part for part in _PAUSE.split(clause) if part and pattern(r"\w").search(part)]
 
 
 def is_question(clause: str) -> bool:

@@ -71,7 +71,7 @@ def _clears(statement: Statement) -> bool:
 
 
 def _is_outranking(statement: Statement) -> bool:
-    return isinstance(statement.evidence, RunningAdvice) and statement.evidence.newer is not None
+    return isinstance(statement.evidence, RunningAdvice) and statement.evidence.is_outranked
 
 
 def machine_meant(asset: str | None, turn: Turn) -> str:
@@ -170,7 +170,7 @@ def is_observation(request: Request, turn: Turn) -> bool:
     """Whether a clause tells of something at the machine that no tool can weigh, and that may be trouble."""
     clause = request.clause
     left = _unweighed(clause, set(), turn)
-    if isinstance(turn.warning, UnsafeWork):  # that says nothing of the machine
+    if isinstance(turn.warning, UnsafeWork) or request.intent == "configure":  # these say nothing of the machine
         return False
     if not is_statement(clause.text):
         faults = set(clause.arguments.get("faults", ())) - COMPONENTS.keys()

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from vibdoc.agent.chat.clauses import is_question
+from vibdoc.agent.chat.clauses import is_question, parts_of
 from vibdoc.agent.chat.lexicon import pattern
-from vibdoc.agent.chat.mentions import Mentions
+from vibdoc.agent.chat.mentions import Mentions, Names, read_mentions
 from vibdoc.core.numbers import NUMBER
 from vibdoc.recordings.settings import SETTINGS
 
@@ -66,6 +66,14 @@ def correction_in(clause: Mentions, awaited: str | None, *, may_be_bare: bool) -
     if is_correcting or awaited in clause.settings or clause.settings.keys() - {"rpm", "bearing"}:
         return clause.settings if len(other_words) <= MOST_OTHER_WORDS else {}
     return clause.settings if (may_be_bare or _STATING.search(clause.outline)) and not other_words else {}
+
+
+def opening_correction(clause: Mentions, names: Names) -> dict[str, Any]:
+    """That of "it is actually a 6305, I read it off the old box", whose reason may hold any words but a number."""
+    first, *rest = parts_of(clause.text)
+    opening = read_mentions(first, names)
+    is_plain = not is_question(clause.text) and not re.search(r"\d", "".join(rest))
+    return correction_in(opening, None, may_be_bare=False) if is_plain and _CORRECTING.search(opening.outline) else {}
 
 
 def _awaited_value(clause: Mentions, awaited: str | None) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from vibdoc.core.labels import Condition
 from vibdoc.core.wording import quoted
 from vibdoc.detectors.registry import LABELS
 from vibdoc.plant.plant import Plant
-from vibdoc.plant.records import EventKind
+from vibdoc.plant.records import Asset, EventKind
 from vibdoc.reports.cover import day_of
 
 Entry = dict[str, Any]  # the plant's folder, its words, and an `Edit` or the arguments of `Plant.record`
@@ -26,21 +26,24 @@ _NO = pattern(r"(?:no|nope|n|cancel|do not|don't|never ?mind)\W*")
 _DISMISSING = pattern(
     r"dismiss|reject|no fault|healthy|false (?:alarm|call|positive)|found nothing|nothing (?:was )?found"
 )
-_CALLING = pattern(r"\bcall\b|confirm|(?:up|down|re)grade|severity|overrule")
+_CALLING = pattern(
+    r"\bcall\b|confirm|(?:up|down|re)grade|severity|overrule|reclassif|re(?:name|label)|^(?:mark|make|change)\b(?!.* as \w+ed\b)"
+)
+_AGREEING = pattern(r"\bconfirm\b")
 _REGRADING = pattern(r"\b(?:to|it|as) (minor|moderate|severe)\b")
 _KINDS = {
-    EventKind.COMMENT: pattern(r"\b(?:an?|this) (?:note|comment)\b"),
+    EventKind.COMMENT: pattern(r"\b(?:an?|this) (?:note|comment)\b|^(?:note|comment)\b"),
     EventKind.ACKNOWLEDGE: pattern(r"acknowledge"),
     EventKind.REPAIR: pattern(
         r"repair|replaced|changed|bearing change|new bearing|fitted|aligned|balanced|greased|tightened"
-        r"|fixed|rebuilt|overhaul|done|complete|finished"
+        r"|fixed|rebuilt|overhaul|done|complete|finished|cleaned|swapped|renewed|tensioned|replacement|new belts"
     ),
-    EventKind.INSPECTION: pattern(r"inspect"),
+    EventKind.INSPECTION: pattern(r"inspect|had a look|looked at"),
 }
 _NOT_YET = pattern(r"\b(?:will|not|never|going to|tomorrow|next|once|when|reschedule|move|push|bring)\b|n't")
 
 
-def _call_in(request: Request) -> tuple[str, Entry] | None:
+def _call_in(request: Request, standing: Asset | None) -> tuple[str, Entry] | None:
     """A person's call on the finding, in words and as arguments."""
     if _DISMISSING.search(request.text):
         return "that the finding is dismissed", {"kind": "call", "found": str(Condition.HEALTHY)}
@@ -48,6 +51,8 @@ def _call_in(request: Request) -> tuple[str, Entry] | None:
     named = new or request.clause.arguments.get("faults", ())
     faults = [each for each in named if each in LABELS and each not in COMPONENTS]
     grade = _REGRADING.search(request.text)
+    if standing and standing.label.is_alarm and not (faults or grade) and _AGREEING.search(request.text):
+        faults = [str(standing.label)]
     if not (_CALLING.search(request.text) and (len(faults) == 1 or (grade and not faults))):
         return None
     words = [LABELS[fault].phrase for fault in faults] + ([grade[1].lower()] if grade else [])
@@ -55,9 +60,9 @@ def _call_in(request: Request) -> tuple[str, Entry] | None:
     return f"your call, {', '.join(words)}", call
 
 
-def _entry_in(request: Request, message: str) -> tuple[str, Entry] | None:
+def _entry_in(request: Request, message: str, standing: Asset | None) -> tuple[str, Entry] | None:
     kind = next((kind for kind, words in _KINDS.items() if words.search(message)), None)
-    if kind != EventKind.COMMENT and (call := _call_in(request)):
+    if kind != EventKind.COMMENT and (call := _call_in(request, standing)):
         return call
     if kind is None or (kind == EventKind.REPAIR and _NOT_YET.search(message)):
         return None
@@ -90,12 +95,16 @@ def proposed(request: Request, asset: str | None, message: str, turn: Turn) -> E
     if not turn.focus.plant:
         return None
     plant, clauses = Plant(turn.focus.plant), [each.clause for each in turn.read if not each.calls]
+    if request.intent == "configure" and (
+        named := next((each for each in clauses if "bearing" in each.settings), None)
+    ):
+        return proposed_bearing(named, asset, turn)
     if request.intent == "configure":
         limit = names_a_limit(request.clause) and limit_in(
             request.clause, plant, _machine_meant(clauses, asset, plant, turn)
         )
         return _proposed_edit(*limit, plant, turn) if limit else None
-    if not (found := _entry_in(request, message)):
+    if not (found := _entry_in(request, message, turn.asset(asset or turn.focus.asset))):
         return None
     name, (what, arguments) = _machine_meant(clauses, asset, plant, turn), found
     point = next(iter(request.clause.arguments.get("points", ())), "")

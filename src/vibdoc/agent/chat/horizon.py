@@ -22,14 +22,16 @@ _DATE = (
     rf"(?:\d{{1,2}}(?:st|nd|rd|th)? (?:of )?)?{_MONTH}(?: \d{{1,2}}(?:st|nd|rd|th)?\b)?(?: 20\d\d)?|20\d\d-\d\d-\d\d"
 )
 # A day of the week is never more than a week away.
-_SOON = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend|tomorrow|tonight|overnight|end of the (?:week|shift|day)"
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_SOON = rf"{'|'.join(_WEEKDAYS)}|weekend|tomorrow|tonight|overnight|end of the (?:week|shift|day)"
 _YEARS_END = r"christmas|end of the year|new year"
 _DAY_OF_MONTH = rf"the (\d{{1,2}})(?:st|nd|rd|th)(?! harm| order| {_MONTH}| of {_MONTH})( of next month)?"
 HORIZON = rf"\b(?:{_SPAN}|{_DATE}|{_SOON}|{_YEARS_END}|{_DAY_OF_MONTH})\b(?! ago)"
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _UNIT = "week|month|quarter|year"
 PERIOD = (
-    rf"\b(?:the (?:last|past) (?:{_SPAN}|{_UNIT})|(?:this|last) (?:{_UNIT})|since (?:{_DATE})"
+    rf"\b(?:the (?:last|past) (?:{_SPAN}|{_UNIT})|(?:this|last) (?:{_UNIT})|since (?:{_DATE}|yesterday)"
+    rf"|since (?:{'|'.join(_WEEKDAYS)})"
     rf"|(?:in|last|during) {_MONTH}(?: 20\d\d)?(?! \d))\b"
 )
 
@@ -72,6 +74,8 @@ def period_of(words: str) -> dict[str, Any] | None:
     ahead: dict[str, Any] = {}
     if span := re.fullmatch(rf"(?:last|past) (?:{_SPAN}|({_UNIT}))", rest if lead == "the" else ""):
         first, last = now - timedelta(days_ahead(rest.partition(" ")[2] if span[1] else f"a {span[3]}") or 0), None
+    elif rest in _WEEKDAYS:
+        first, last = now - timedelta((now.weekday() - _WEEKDAYS.index(rest)) % 7 or 7), None
     elif rest in ("week", *_MONTHS):
         first, last = _calendar(rest, now)
         first, last = _calendar(rest, first - timedelta(1)) if lead == "last" else (first, last)

@@ -232,6 +232,7 @@ class _Reader:
         self.take(rf"{N} ?(kw|hp|mw)\b", "90 kW", _as("power_kw", lambda m: _positive(m[1]) * _KW[m[2].lower()]))
         self.take(r"\b(\d{1,3})[ -](?:vanes?|blade[sd]?|lobes?)\b", "7 vanes", _as("vanes", lambda m: int(m[1])))
         self.take(r"\b(\d{1,3})[ -](?:teeth|tooth)\b", "31 teeth", _as("teeth", lambda m: int(m[1])))
+        self.take(r"\b(?:reduced|half|part|lower|light) (?:load|rate)\b", None)
         self.take(r"\bgroup ([12])\b", None, _as("group", lambda m: int(m[1])))
         self.take(r"\bcat(?:egory)? (ii?|[12])\b", None, _as("category", lambda m: 1 + (m[1].lower() in ("ii", "2"))))
 
@@ -255,7 +256,10 @@ class _Reader:
 
     def ranges(self) -> None:
         self.take(rf"{N}\s*(?:{_HZ})?{_TO}({NUMBER})\s*{_HZ}", "100 to 500 Hz", self._band)
-        below, above = r"\b(?:up to|below|under|fmax(?: of)?|out to)", r"\b(?:above|over|beyond|high.?pass(?: at| of)?)"
+        below, above = (
+            r"\b(?:up to|below|under|fmax(?: of)?|out to|(?<=spectrum )to)",
+            r"\b(?:above|over|beyond|high.?pass(?: at| of)?)",
+        )
         self.take(rf"{below} {N}\s*{_HZ}", "up to 500 Hz", _as("high_hz", lambda m: hertz_of(m[1], m[2])))
         self.take(rf"{above} {N}\s*{_HZ}", "above 500 Hz", _as("low_hz", lambda m: hertz_of(m[1], m[2])))
         up_to_an_order = rf"(?:{below}|first) {N} ?(?:x|×|orders)(?!\w)"
@@ -406,7 +410,7 @@ def _amplitude(text: str | None) -> str:
 def _fault_words() -> list[tuple[str, str]]:
     """The particular faults first, so that a component is named only where none of its faults is."""
     labels = [(str(fault), fault.words) for fault in reversed(LABELS.values()) if fault.words and fault.is_alarm]
-    return [*terms.UNCHECKED_FAULTS.items(), *labels, *terms.COMPONENTS.items()]
+    return [*terms.UNCHECKED_FAULTS.items(), *labels, *terms.SHOP_TALK.items(), *terms.COMPONENTS.items()]
 
 
 def read_mentions(clause: str, names: Names = Names()) -> Mentions:

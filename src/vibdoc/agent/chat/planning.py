@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from vibdoc.agent.catalogue import is_calculator
 from vibdoc.agent.chat.calls import calls_for
 from vibdoc.agent.chat.choosing import UNSURE
 from vibdoc.agent.chat.clauses import is_question, is_statement
@@ -13,7 +14,7 @@ from vibdoc.agent.chat.clearance import (
     reported,
 )
 from vibdoc.agent.chat.entries import proposed
-from vibdoc.agent.chat.lexicon import lexicon
+from vibdoc.agent.chat.lexicon import lexicon, pattern
 from vibdoc.agent.chat.reading import requests_in, unused_figures
 from vibdoc.agent.chat.safety import (
     UNNAMED_SIGN,
@@ -35,6 +36,7 @@ MOST_OBSERVATIONS = 10  # of one machine
 _GIVING_A_DEADLINE = ("advise", "assess_severity", "estimate_life", "summarise", "diagnose", "describe_asset")
 _HOW_TO_CORRECT = "To correct one, say for instance “the speed was 1487 rpm” or “the bearing is a 6309”."
 _ON_THE_PLANT = ("record", "configure")  # what a plant takes, after a yes
+_OF_ANOTHER = pattern(r"\b(?:other|spare|sister|standby|old|last (?:year|month|time))\b")
 _VERDICT = Request("diagnose", "", {})
 
 
@@ -76,16 +78,25 @@ def _queue(request: Request, about: str | None, message: str, turn: Turn) -> Non
         turn.queue.append(_last_resort(request))
 
 
-def _heed_reports(message: str, turn: Turn) -> None:
+def _heed_reports(message: str, about: str | None, turn: Turn) -> None:
     """What the user has seen or measured comes before any deadline that the recording would give."""
     is_observing = any(request.is_observation for request in turn.read)
     if is_observing and turn.writer.composes and not calls_for_stop(turn.warning) and model_sees_danger(message, turn):
         turn.warning = Hazard(UNNAMED_SIGN)
-    if deadline := next((call for call in turn.queue if call.tool in _GIVING_A_DEADLINE), None):
-        if any(map(newer_reading, (*turn.clauses, *reported(deadline.asset, turn)))):
-            turn.queue.insert(0, Call(RUNNING, asset=deadline.asset, aside=True, only_to_contradict=True))
-        elif is_observing and deadline.tool in ("advise", "estimate_life"):
-            turn.warning = turn.warning or Symptom()
+    deadline = next((call for call in turn.queue if call.tool in _GIVING_A_DEADLINE), None)
+    asset = deadline.asset if deadline else about or turn.focus.asset
+    remarks = [
+        each for each in turn.read if is_statement(each.text) and not (each.calls or each.intent in _ON_THE_PLANT)
+    ]
+    told = [each.clause for each in remarks if not _OF_ANOTHER.search(each.text)]
+    speed_rpm = max((each.arguments.get("speed_rpm", 0) for each in told), default=0)
+    is_newer = any(map(newer_reading, (*turn.clauses, *reported(asset, turn)) if deadline else told))
+    is_calculation = any(is_calculator(call.tool) for call in turn.queue)
+    if (is_newer or speed_rpm) and not is_calculation and RUNNING not in [call.tool for call in turn.queue]:
+        arguments = {"speed_rpm": speed_rpm} if speed_rpm else {}
+        turn.queue.insert(0, Call(RUNNING, arguments, asset=asset, aside=True, only_to_contradict=True))
+    if deadline and deadline.tool in ("advise", "estimate_life") and is_observing and not is_newer:
+        turn.warning = turn.warning or Symptom()
 
 
 def plan(state: State, turn: Turn) -> State:
@@ -93,8 +104,9 @@ def plan(state: State, turn: Turn) -> State:
     about = requests_in(state, turn)
     for request in turn.read:
         _queue(request, about, state["message"], turn)
-    _heed_reports(state["message"], turn)
-    if not (turn.queue or turn.error or turn.proposed):
+    is_idle = not (turn.queue or turn.error or turn.proposed)
+    _heed_reports(state["message"], about, turn)
+    if is_idle:
         if turn.changed or (type(turn.warning) is Symptom and (about or turn.focus.has_recording)):
             turn.queue += calls_for(_VERDICT, about, turn)
         elif not (turn.warning or turn.notes or turn.requests):

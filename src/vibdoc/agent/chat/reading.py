@@ -8,7 +8,7 @@ from vibdoc.agent.catalogue import TOOLS, is_calculator
 from vibdoc.agent.chat.accounting import left_over, used_by
 from vibdoc.agent.chat.calls import calls_for
 from vibdoc.agent.chat.choosing import CANDIDATES, UNSURE, feasible_scores, request_of, with_bare_numbers
-from vibdoc.agent.chat.clauses import is_question, is_statement
+from vibdoc.agent.chat.clauses import is_question, is_statement, parts_of
 from vibdoc.agent.chat.clearance import (
     RUNNING,
     is_observation,
@@ -30,6 +30,7 @@ from vibdoc.agent.chat.safety import (
 )
 from vibdoc.agent.chat.turn import Request, State, Turn
 
+SHORTEST_REPORT = 3  # words
 _ONLY_TELLING = (UNSURE, "remark", "hazard", "check_fault")
 
 
@@ -43,6 +44,8 @@ def _only_warns(request: Request) -> bool:
 
 def _likeness(clause: Mentions) -> Caution | None:
     """A part of a clause counts only for a stop, and in a question only if it outscores what the question asks."""
+    if not (left_over(clause, ()).words or "heat" in {name for term in clause.terms for name in term.gives}):
+        return None  # plain words tell of no danger
     scores = feasible_scores(clause, classifier())
     if (observed := observation_in(clause.text)) == clause.text:
         return warning_by_likeness(clause.text, scores.get("hazard", -inf))
@@ -51,18 +54,21 @@ def _likeness(clause: Mentions) -> Caution | None:
     return warning_by_likeness(observed, score) if score >= least else None
 
 
-def _caution(clause: Mentions) -> Caution | None:
-    """A statement is weighed as a hazard whatever else it is more like."""
-    if is_unsafe_work(clause.text, classifier().scores(clause)["unsafe_work"]):
+def _caution(clause: Mentions, turn: Turn) -> Caution | None:
+    """A statement is weighed as a hazard whatever else it is more like, and so is each part of a clause."""
+    parts = [read_mentions(part, turn.names) for part in parts_of(clause.text)]
+    told = [part for part in parts if len(parts) > 1 and len(part.outline.split()) >= SHORTEST_REPORT]
+    if is_unsafe_work(clause.text, max(classifier().scores(each)["unsafe_work"] for each in (clause, *told))):
         return UnsafeWork()
-    return _likeness(clause)
+    stops = (_likeness(part) for part in told if is_statement(part.text))
+    return next(filter(calls_for_stop, stops), None) or _likeness(clause)
 
 
 def _requests(state: State, turn: Turn) -> list[Request]:
     """Each clause may follow up the one before it. `state` is left with the last that asks for a tool."""
     requests = []
     for clause in turn.clauses:
-        request, caution = request_of(clause, state, turn), _caution(clause)
+        request, caution = request_of(clause, state, turn), _caution(clause, turn)
         if isinstance(caution, Doubt) and (request.intent not in _ONLY_TELLING or not is_statement(clause.text)):
             caution = None  # a slight likeness counts only where the clause is like nothing else
         turn.warning = max(filter(None, (turn.warning, caution)), key=calls_for_stop, default=None)

@@ -51,6 +51,9 @@ _HARMLESS = pattern(
     r"smoking gun|fire[ -]?(?:water|pump|fighting|main|drill|rating)|smoke (?:extract|exhaust|fan|test|break)\w*"
     r"|hot[ -](?:water|oil|gas|air|well|topic)|exploded (?:view|drawing|diagram)|under fire|fire ?fighting"
     r"|burn\w* (?:through (?:the |these |my |our )?(?:files|budget|backlog|list|cash|money)|the midnight|daylight)"
+    r"|(?:spectrum|peak|envelope|waveform|noise floor|trend|list|backlog|budget|phone|inbox|dashboard) (?:\w+ ){0,3}?"
+    r"(?:on fire|scream\w*|explod\w*|hammering|blow\w* up|smoke)|(?<=what is )on fire|on fire [io]n the (?:\w+ )?list"
+    r"|smoke (?:vent|detector test)\w*|bleeding (?:us|money|the (?:air|pump|line))"
 )
 # A denial reassures, but for what a machine cannot do without.
 _REASSURING = pattern(

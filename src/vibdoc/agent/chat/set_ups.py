@@ -18,7 +18,7 @@ from vibdoc.tools.points import is_at
 
 _LEVEL = pattern(
     rf"\b(?:(?P<danger>danger|trip|shut ?down)|alert|alarm|warning|limit)\b(?:(?!danger|trip|alert).)*?"
-    rf"(?:\b(?:to|at|of)|=|:) (?P<value>{NUMBER})(?![\w.]*-)"
+    rf"(?:\b(?:to|at|of|be)|=|:) (?P<value>{NUMBER})(?![\w.]*-)"
 )
 _MEASURES = {"g": "acceleration", "µm": "displacement", "mm/s": "velocity", "in/s": "velocity"}
 _MM_IN_AN_INCH = 25.4
@@ -39,17 +39,23 @@ def _measure_in(clause: Mentions) -> str | None:
     return measure if fits and arguments.get("from_amplitude") in (None, "RMS", "rms") else None
 
 
+def _as_levels(text: str) -> str:
+    """Without the level that is replaced, and with "a 3 g alarm" as "alarm at 3"."""
+    return pattern(rf"\ban? ({NUMBER}) ?\S+ (alert|alarm|danger|trip)\b").sub(
+        r"\2 at \1 ", re.sub(rf"\bfrom {NUMBER}", "", text)
+    )
+
+
 def names_a_limit(clause: Mentions) -> bool:
-    return bool(_LEVEL.search(clause.text))
+    return bool(_LEVEL.search(_as_levels(clause.text)))
 
 
 def limit_in(clause: Mentions, plant: Plant, asset: str) -> tuple[str, Edit] | None:
     """In words, and as an edit. The whole machine's velocity limits are its set-up's, which may allow more as well."""
-    text = re.sub(rf"\bfrom {NUMBER}", "", clause.text)
     scale = _MM_IN_AN_INCH if clause.arguments.get("from_unit") == "in/s" else 1
     levels = {
         "danger" if found["danger"] else "alert": round(parse_number(found["value"], usual=(0.001, 999)) * scale, 6)
-        for found in _LEVEL.finditer(text)
+        for found in _LEVEL.finditer(_as_levels(clause.text))
     }
     if not (levels and (measure := _measure_in(clause))):
         return None

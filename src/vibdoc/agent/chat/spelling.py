@@ -14,6 +14,8 @@ from vibdoc.kb.embedder import knows_word
 SHORTEST_MENDED = 3  # shorter words have too many neighbours
 _WORD = re.compile(r"(?<![\w/.'-])[A-Za-z]+(?:'[a-z]+)?(?![\w/]|-\d)")
 _COUNTED = re.compile(rf"\b(?:{'|'.join(NUMBER_WORDS)})(?=[ -](?:vane|blade|lobe|pole|ball|roller))", re.IGNORECASE)
+# No amplitude is as large, so before its unit the comma may be a decimal one.
+_THOUSANDS = re.compile(r"(?<=\d)(?<!\b0)(?<!\d{4}),(?=\d{3}\b(?! ?(?:mm|in/|ips|g\b|x\b)))", re.IGNORECASE)
 _FOREIGN = re.compile(
     r"\b(?:ist|der|und|nicht|wie|mit|ein|eine|kann|ich|los|qué|que|cómo|está|pasa|bomba|el|la|le|les|est|quel|quelle"
     r"|une|pourquoi|il|della|che|cosa|het|een|wat|não|qual|jest|pumpe|pompe|pompa|lager)\b",
@@ -74,6 +76,7 @@ def tidied(text: str, names: Collection[str] = ()) -> str:
         is_acronym = match[0].isupper() and len(word) <= 4
         return match[0] if is_acronym or _mended(word) == word else _mended(word)
 
+    text = _THOUSANDS.sub("", text)
     text = _COUNTED.sub(lambda match: str(NUMBER_WORDS.index(match[0].lower()) + 1), text)
     return _WORD.sub(tidy, text.replace("’", "'").replace("@", " at ").replace(" w/ ", " with "))
 

@@ -64,7 +64,7 @@ LEVELS = {
         r"|\bpk\b|(?<=and )(?:the )?peak\b(?! at)"
     ),
     "velocity": r"\bvelocity",
-    "acceleration": r"\bacceleration",
+    "acceleration": r"\bacceleration|high[- ]frequency(?= trend|\W*$)",
     "displacement": r"\bdisplacement",
     "overall": r"\boverall|\brms\b|broadband",
 }
@@ -126,6 +126,11 @@ UNCHECKED_FAULTS = {
     "a weak foundation": r"(?<!rigid )(?<!flexible )(?<!concrete )foundation",
     "a worn coupling": r"\bcoupling(?! (?:bolt|gap|guard))",
     "recirculation or surge": r"recirculation|\bsurg(?:e|ing)\b|\bstall",
+}
+SHOP_TALK = {
+    "misalignment": r"out of (?:line|true)|lined up|lining up",
+    "fluting": r"(?:inverter|vfd|current) damage|shaft voltage",
+    "bearing": r"raceway|\bspall",
 }
 # What such a fault mostly shows as, which can be checked.
 SHOWS_AS = {"a worn coupling": "misalignment", "pipe strain": "misalignment", "a weak foundation": "looseness"}

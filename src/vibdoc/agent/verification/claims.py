@@ -17,7 +17,7 @@ from vibdoc.agent.verification.placement import Placement
 from vibdoc.agent.verification.relations import misdirected_action, reversed_comparison
 from vibdoc.agent.verification.support import ClauseCheck
 from vibdoc.agent.verification.tokens import Token, tokens_of
-from vibdoc.agent.verification.vocabulary import Kind
+from vibdoc.agent.verification.vocabulary import LESS_LIKELY, Kind
 from vibdoc.core.evidence import Claim, Evidence
 
 MAX_CLAIM_CHARACTERS = 1000
@@ -95,7 +95,10 @@ def _with_names_quoted(text: str, said: list[str]) -> str:
 
 
 def _as_in_evidence(token: Token, cited: Sequence[Ground]) -> Token:
-    """A rounded number as the evidence's own. What was measured comes before what the knowledge has."""
+    """A rounded number or date as the evidence's own. What was measured comes before what the knowledge has."""
+    if token.kind is Kind.NAME and re.fullmatch(r"\d{4}-\d\d", token.meaning):
+        days = [each for ground in cited for each in ground.content if each.meaning.startswith(f"{token.meaning}-")]
+        return replace(min(days, key=lambda each: each.meaning), text=token.text) if days else token
     if (written := token.number) is None:
         return token
     remoteness = {
@@ -117,7 +120,8 @@ def _distorts(written: Number, exact: Number) -> bool:
 
 def _cause_problem(sentence: Sentence, measured: Sequence[Ground]) -> str | None:
     """A finding may be given as the cause of what was measured, but nothing as the cause of a finding."""
-    faults = {token for token in content_of(sentence) if token.kind is Kind.FAULT} - {SOME_FAULT}
+    found = (clause for clause in sentence if all(token.meaning != LESS_LIKELY for token in clause.content))
+    faults = {token for token in content_of(found) if token.kind is Kind.FAULT} - {SOME_FAULT}
     for clause in sentence:
         for cause in clause.of(Kind.CAUSE) if clause.mode is Mode.STATED else []:
             position = clause.tokens.index(cause)

@@ -15,11 +15,14 @@ from vibdoc.kb.topics import Aspect, knowledge_on, subject_of
 HIGH_PERCENT = 85  # from here on, a confidence or a score may be called high
 SOME_FAULT = Token(Kind.FAULT, ANY_FAULT)
 _HIGH, _LOW = Token(Kind.LEVEL, "high"), Token(Kind.LEVEL, "low")
+_BASELINE = Token(Kind.WORD, "baseline")
 _IDENTIFYING = (Kind.NAME, Kind.END, Kind.DIRECTION, Kind.SEVERITY, Kind.DEADLINE)
 
 
 def _with_implied(clause: Clause) -> Clause:
-    """A score that passes is above its threshold, 99% is high, and the most urgent work needs a stop."""
+    """A score that passes is above its threshold, 99% is high, twice the baseline a rise, and the most urgent work
+    needs a stop.
+    """
     tokens: list[Token] = []
     for token in clause.tokens:
         tokens.append(token)
@@ -27,6 +30,8 @@ def _with_implied(clause: Clause) -> Clause:
             tokens.append(_HIGH if token.meaning == "pass" else _LOW)
         elif token.meaning == Severity.SEVERE.deadline:
             tokens.append(Token(Kind.ACTION, "stop"))
+        elif token.number and token.number.unit == "×" and token.number.value > 1 and _BASELINE in clause.tokens:
+            tokens += [_HIGH, Token(Kind.TREND, "rise")]
         elif token.number and token.number.unit == "%" and token.number.value >= HIGH_PERCENT:
             tokens.append(_HIGH)
     return replace(clause, tokens=tuple(tokens))

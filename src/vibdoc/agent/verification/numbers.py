@@ -27,8 +27,11 @@ NUMBER = re.compile(
     re.IGNORECASE,
 )
 QUOTATION = re.compile("“([^”]*)”")
+MONTHS = "January February March April May June July August September October November December".split()
+DATE = re.compile(rf"(?:(?P<day>\d\d?) )?(?P<month>{'|'.join(MONTHS)}),? (?P<year>\d{{4}})\b")
 _FIGURE = re.compile(
-    rf"“[^”]*”|[\w−-]*\d(?:[.,/-]?\w)*(?: ?(?:{'|'.join(_UNITS.values())})(?![\w/])|×\w*)?", re.IGNORECASE
+    rf"“[^”]*”|{DATE.pattern}|[\w−-]*\d(?:[.,/-]?\w)*(?: ?(?:{'|'.join(_UNITS.values())})(?![\w/])|×\w*)?",
+    re.IGNORECASE,
 )
 # Digits that belong to a name: a standard, a date, or an order such as "2× line".
 _NO_QUANTITY = re.compile(r"\bISO \d[\d-]*|\d{4}-\d\d-\d\d|(?<![\d.])\d{1,2} ?[×x](?:BSF)?(?![a-z])|\b[A-Za-z]+-\d+")

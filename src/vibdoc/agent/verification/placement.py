@@ -6,7 +6,7 @@ kurtosis is 10.5", the evidence has 9.66 nearer to "kurtosis" than it has 10.5.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, starmap
 
 from vibdoc.agent.verification.grounds import Ground
 from vibdoc.agent.verification.parsing import Clause, Sentence
@@ -68,30 +68,38 @@ def _listed_with(token: Token, clause: Clause) -> frozenset[Token]:
 class Placement:
     def __init__(self, grounds: Sequence[Ground]) -> None:
         self._occurrences = [
-            (token, dict.fromkeys(ground.content, SAME_EVIDENCE) | near)
+            (
+                token,
+                dict.fromkeys(ground.content, SAME_EVIDENCE) | near,
+                {each for each in near if each.quoted and not each.number},
+            )
             for ground in grounds
             if not ground.is_knowledge
             for sentence in ground.sentences
             for token, _, near in _in_surroundings(sentence)
         ]
+        self._names = Counter(name for names in {frozenset(names) for *_, names in self._occurrences} for name in names)
         said = (sentence for ground in grounds if not ground.is_knowledge for sentence in ground.sentences)
         self._sentences_with = Counter(
             token for sentence in said for token in {each for clause in sentence for each in clause.tokens}
         )
 
-    def _weight(self, token: Token) -> float:
-        """A word that stands in many sentences tells them apart badly."""
+    def _weight(self, token: Token, names: set[Token]) -> float:
+        """A word that stands in many sentences tells them apart badly, unless it is a name in this one."""
+        if token in names:
+            return max(1 / self._names[token], 1 / self._sentences_with[token])
         return (PLAIN_WEIGHT if token.kind is Kind.PLAIN else 1) / (self._sentences_with[token] or 1)
 
     def _fits(self, token: Token, near: Surroundings, beside: frozenset[Token]) -> bool:
-        def fit(theirs: Surroundings) -> float:
-            return sum(own * min(own, theirs.get(other, 0)) * self._weight(other) for other, own in near.items())
+        def fit(theirs: Surroundings, names: set[Token]) -> float:
+            shared = {other: own * min(own, theirs.get(other, 0)) for other, own in near.items()}
+            return sum(nearness * self._weight(other, names) for other, nearness in shared.items())
 
         def best_rival(family: tuple[Kind, str]) -> float:
-            rivals = (theirs for each, theirs in self._occurrences if each.family == family and each not in beside)
-            return max(map(fit, rivals), default=0)
+            rivals = (theirs for each, *theirs in self._occurrences if each.family == family and each not in beside)
+            return max(starmap(fit, rivals), default=0)
 
-        own = [(each.family, fit(theirs)) for each, theirs in self._occurrences if each == token]
+        own = [(each.family, fit(theirs, names)) for each, theirs, names in self._occurrences if each == token]
         return not own or any(BETTER * own_fit >= best_rival(family) for family, own_fit in own)
 
     def misplaced(self, sentence: Sentence, within: Sequence[Clause]) -> Token | None:

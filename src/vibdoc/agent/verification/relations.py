@@ -31,7 +31,8 @@ def _comparisons(sentence: Sentence) -> Iterator[tuple[Token, Sides]]:
 
 def _is_crossed(own: Sides, theirs: Sides) -> bool:
     (left, right), (their_left, their_right) = own, theirs
-    return bool(left & their_right - their_left and right & their_left - their_right)
+    has_moved_left = bool(left & their_right - their_left)
+    return has_moved_left and bool(right & their_left - their_right or not right & their_right)
 
 
 def _is_parallel(own: Sides, theirs: Sides) -> bool:

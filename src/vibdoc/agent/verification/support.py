@@ -8,7 +8,7 @@ from vibdoc.agent.verification.grounds import SOME_FAULT, Ground, qualifiers
 from vibdoc.agent.verification.parsing import Clause, Mode, Sentence, content_of, parse
 from vibdoc.agent.verification.relations import is_instruction, tells_of_the_past
 from vibdoc.agent.verification.tokens import Token
-from vibdoc.agent.verification.vocabulary import JUDGEMENTS, Kind
+from vibdoc.agent.verification.vocabulary import JUDGEMENTS, LESS_LIKELY, Kind
 from vibdoc.core.labels import Condition
 from vibdoc.detectors.registry import label_named
 from vibdoc.kb.topics import Aspect
@@ -17,6 +17,10 @@ Tokens = frozenset[Token]
 
 LEAST_REPEATED = 3  # content words that make a sentence a piece of the knowledge, and not a remark on this machine
 _HEALTHY = Token(Kind.FAULT, Condition.HEALTHY)
+_LESS_LIKELY = Token(Kind.WORD, LESS_LIKELY)
+# What comes at the rate of a finding's line.
+_REPEATING = content_of(parse("harmonics, impacts, knocks"))
+_SHAFT_SPEED = content_of(parse("shaft speed"))
 _BOUNDS = frozenset({Token(Kind.WORD, "threshold")})  # what a thing is judged against, and not the thing
 _WITNESSES = frozenset(Token(Kind.WORD, word) for word in ("checked", "spectrum"))  # who cannot tell
 # What the evidence must do with something for a clause to state, suggest, deny or leave it open.
@@ -30,6 +34,14 @@ _ALLOWED = {
 
 def _without(tokens: Iterable[Token], *kinds: Kind) -> Tokens:
     return frozenset(token for token in tokens if token.kind not in kinds)
+
+
+def _outline(clauses: Sentence) -> list[tuple[Mode, bool, list[Token]]]:
+    """What they say in its tense and order, without what evidence only implies."""
+    return [
+        (each.mode, tells_of_the_past(each), [token for token in each.tokens if token.text and token in each.content])
+        for each in clauses
+    ]
 
 
 def _is_count(token: Token) -> bool:
@@ -50,6 +62,12 @@ class ClauseCheck:
     def is_measured(self) -> bool:
         if not self.clause.content:
             return self._may_be_bare()
+        if any(self._quotes(sentence) for ground in self._measured for sentence in ground.sentences):
+            return True
+        if _LESS_LIKELY in self.clause.content and not self._is_runner_up(frozenset(self.clause.of(Kind.FAULT))):
+            return False
+        if self.clause.tokens[0].text == "rather than" and self._is_runner_up(self.clause.content):
+            return True
         if self.clause.mode in (Mode.DENIED, Mode.UNKNOWN):
             return any(self._negates_as(each) or self._clears_as(each) for each in self._measured)
         if self.clause.of(Kind.ACTION):
@@ -58,7 +76,7 @@ class ClauseCheck:
             parts = set(self.clause.of(Kind.PART))
             return any(self._orders_as(each, self._own(self.clause.content, each) | parts) for each in self._measured)
         # The items of a list may each come from other evidence.
-        return all(any(self._observes_as(each, item) for each in self._measured) for item in self.clause.items)
+        return all(self._observers(item) or self._borrows_figures(item) for item in self.clause.items)
 
     @property
     def is_knowledge(self) -> bool:
@@ -84,8 +102,12 @@ class ClauseCheck:
         """The things that the clause is about. In "…, which is above the limit", the clause before names them."""
         things: Tokens = frozenset()
         for clause in reversed(self.sentence[: self.number + 1]):
+            if clause is not self.clause and clause.of(Kind.ACTION):
+                break
             things |= _without(clause.content - self._subject - _BOUNDS, Kind.NUMBER, *JUDGEMENTS)
             leading = next((token for token in clause.tokens if token in clause.content), None)
+            if clause.joint is Kind.STOP and clause.of(Kind.NUMBER) and not self._compares(clause):
+                break
             if things and leading and (leading.kind not in JUDGEMENTS or not self._compares(clause)):
                 break
         return things
@@ -103,9 +125,14 @@ class ClauseCheck:
     def _may_be_bare(self) -> bool:
         """ "…, but that cannot be told" is modest, while "…, which is not so" takes back what was said."""
         alike = [each for ground in self.cited for each in self._alike(ground.clauses)]
-        if self.clause.mode is Mode.DENIED:
-            return any(not each.content for each in alike)
+        if self.clause.mode is Mode.DENIED or (self.clause.mode is Mode.POSSIBLE and self.clause.joint is Kind.STOP):
+            return any(not each.content and each.mode is self.clause.mode for each in alike)
         return self.clause.mode is not Mode.UNKNOWN or bool(alike)
+
+    def _quotes(self, said: Sentence) -> bool:
+        """Whether the clause lies in a whole sentence of the evidence, which has only been joined to others."""
+        starts = range(max(self.number - len(said) + 1, 0), self.number + 1)
+        return any(_outline(self.sentence[start : start + len(said)]) == _outline(said) for start in starts)
 
     # What was measured.
 
@@ -117,6 +144,28 @@ class ClauseCheck:
         names_a_fault = any(token.kind is Kind.FAULT for token in ground.content - {SOME_FAULT})
         others = {token for token in self._subject - ground.content - {SOME_FAULT} if token.kind is Kind.FAULT}
         return tokens - (self._subject - others if names_a_fault else self._subject)
+
+    def _is_runner_up(self, faults: Tokens) -> bool:
+        clauses = (clause for ground in self._measured for clause in ground.clauses)
+        return any(faults | {_LESS_LIKELY} <= clause.content for clause in clauses)
+
+    def _observers(self, item: Tokens) -> set[Ground]:
+        return {each for each in self._measured if self._observes_as(each, item)}
+
+    def _borrows_figures(self, item: Tokens) -> bool:
+        """As in "a high 1× line of 20 mm/s": other evidence may give the figure of the thing that stands before it."""
+        figures = frozenset(token for token in item if token.number or token.quoted)
+        is_in_orders = any(token.number and token.number.unit == "×" for token in figures)
+        words = item - figures - (_SHAFT_SPEED if is_in_orders else frozenset())  # that belongs to its figure
+        things, observers = _without(words - self._subject, *JUDGEMENTS), self._observers(words)
+
+        def is_given(figure: Token) -> bool:
+            before = [token for token in self.clause.tokens[: self.clause.tokens.index(figure)] if token in things]
+            is_a_rate = figure.number and figure.number.unit in ("hz", "×") and things <= _REPEATING
+            pairs = [frozenset({figure})] if is_a_rate else [frozenset({figure, each}) for each in before[-2:]]
+            return any(self._observers(pair) - observers for pair in pairs)
+
+        return bool(figures and observers) and all(map(is_given, figures))
 
     def _observes_as(self, ground: Ground, item: Tokens) -> bool:
         own = self._own(item, ground)
@@ -136,9 +185,10 @@ class ClauseCheck:
         )
 
     def _orders_as(self, ground: Ground, own: Tokens) -> bool:
-        """An action, with its object, is that of one sentence."""
+        """An action, with its object, is that of one sentence, or of one passage of the knowledge."""
         ordered = own | set(self.clause.of(Kind.ACTION))
-        return any(ordered <= content_of(self._alike(sentence)) for sentence in ground.sentences)
+        passages = [ground.clauses] if ground.is_knowledge else ground.sentences
+        return any(ordered <= content_of(self._alike(each)) for each in passages)
 
     def _mentions_as(self, observed: list[Clause], fault: Token) -> bool:
         """A fault that was not found may be named only with what the evidence says of it."""
@@ -194,7 +244,7 @@ class ClauseCheck:
         if SOME_FAULT in own and not ground.findings:
             return False
         return any(
-            own & clause.content
+            (own & clause.content or (own and clause.content <= _WITNESSES and clause.mode is Mode.UNKNOWN))
             and own <= clause.content | _without(content_of(sentence), *stated_kinds)
             and self._keeps_half_of(qualifiers(clause) - _WITNESSES)
             for sentence in ground.sentences
@@ -213,8 +263,11 @@ class ClauseCheck:
         own = self.clause.content - self._subject
         aspect = ground.topic[1] if ground.topic else None
         is_watched_for = self.clause.tokens[0].text == "see"  # "…, and see whether the noise falls"
-        if (self.clause.of(Kind.ACTION) or is_watched_for) and aspect in (Aspect.TESTS, Aspect.REMEDIES):
-            return self._orders_as(ground, own)
+        before = self.sentence[: self.number][-1:]
+        is_manner = self.clause.joint is Kind.LINK and not self.clause.of(Kind.VERB, *JUDGEMENTS)  # "…with a strobe"
+        order = {action for each in before if is_manner for action in each.of(Kind.ACTION)}
+        if (self.clause.of(Kind.ACTION) or is_watched_for or order) and aspect in (Aspect.TESTS, Aspect.REMEDIES):
+            return self._orders_as(ground, own | (set() if self.clause.of(Kind.ACTION) else order))
         return (self.clause.mode is Mode.POSSIBLE and self._offers(ground, own, aspect)) or self._repeats(ground)
 
     def _applies(self, ground: Ground) -> bool:
@@ -228,7 +281,9 @@ class ClauseCheck:
         if aspect and names_cause != (aspect is Aspect.CAUSES):
             return False
         is_advice = bool(self.clause.of(Kind.ACTION)) and aspect is not Aspect.CAUSES  # unlike "a missed greasing"
-        return not is_advice and own <= _without(ground.content, Kind.SEVERITY, Kind.DEADLINE, Kind.ZONE)
+        known = _without(ground.content, Kind.SEVERITY, Kind.DEADLINE, Kind.ZONE)
+        words = {token.text.casefold() for token in known}  # "mounting" is an action only where it opens an item
+        return not is_advice and all(token in known or token.text.casefold() in words for token in own)
 
     def _repeats(self, ground: Ground) -> bool:
         """A piece of the knowledge as it stands, such as a definition, together with what it is about."""

@@ -4,19 +4,24 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from vibdoc.agent.verification.numbers import NUMBER, QUOTATION, Number
+from vibdoc.agent.verification.numbers import DATE, MONTHS, NUMBER, QUOTATION, Number
 from vibdoc.agent.verification.vocabulary import COUNTS, FILLER, Kind, phrase_meanings, word_meanings
 from vibdoc.kb.words import PARTS, stem
 
 LONGEST_NAME = 8  # words; a longer quotation is a passage, and lends none of its words
 _ORDER = re.compile(r"(\d{1,2})[×x](?!\w)", re.IGNORECASE)
 _NAME = re.compile(r"\d{4}-\d\d-\d\d|[A-Za-z]+-?\d[\w-]*|[A-Z]{2,}-[A-Z]\b")
+_DAY = r"\d{4}-\d\d-\d\d|\d\d? [A-Z][a-z]+ \d{4}"
+_BETWEEN = re.compile(rf"between (?P<first>{_DAY}) and (?P<last>{_DAY})")
 _ACRONYM = re.compile(r"(?!SHAP|RMS)[A-Z]{3,}\b")
 _WORD = re.compile(r"[^\W_]+")
 _COUNT = re.compile(
     rf"\b(?!one (?!harmonic|hour|day|week|month|year)|twice (?:the )?BSF)(?:{'|'.join(COUNTS)})\b(?! of)", re.IGNORECASE
 )
 _SHORT_ASIDE = re.compile(r"\(((?:(?!no)[^\s()]+ ?){1,3})\)")
+_ALSO_TO_CHECK = re.compile(
+    r"(\b(?:should|must|to) be \w+ed\b[^.;:]* )checked"
+)  # an order, and no account of the checks
 _MARKS = dict.fromkeys(".;!?", Kind.STOP) | dict.fromkeys(":()—", Kind.LINK) | {",": Kind.LIST}
 _SILENT = " \t\n\"'‘’*/–-_`"
 _KEPT_IN_NAMES = (Kind.PART, Kind.END, Kind.DIRECTION, Kind.LINE, Kind.NAME, Kind.NUMBER, Kind.WORD, Kind.PLAIN)
@@ -51,6 +56,12 @@ def _word(text: str) -> list[Token]:
 
 def _next_tokens(text: str, start: int) -> tuple[list[Token], int]:
     """The tokens that begin at `start`, and where they end."""
+    if match := _BETWEEN.match(text, start):  # a range is one thing, and no rival of the likely day
+        ends = (token.meaning for end in (match["first"], match["last"]) for token in _unquoted(end))
+        return [Token(Kind.NAME, " to ".join(ends), match[0])], match.end()
+    if match := DATE.match(text, start):
+        day = f"-{match['day']:0>2}" if match["day"] else ""
+        return [Token(Kind.NAME, f"{match['year']}-{MONTHS.index(match['month']) + 1:02}{day}", match[0])], match.end()
     for pattern, meanings in phrase_meanings():
         if match := pattern.match(text, start):
             return [Token(*meaning, match[0]) for meaning in meanings], match.end()
@@ -71,6 +82,7 @@ def _next_tokens(text: str, start: int) -> tuple[list[Token], int]:
 
 
 def _unquoted(text: str) -> Iterator[Token]:
+    text = _ALSO_TO_CHECK.sub(r"\1inspected", text)
     text = _SHORT_ASIDE.sub(r"\1", _COUNT.sub(lambda match: COUNTS[match[0].lower()], text))
     position = 0
     while position < len(text):

@@ -48,7 +48,7 @@ Meaning = tuple[Kind, str]
 JUDGEMENTS = frozenset({Kind.LEVEL, Kind.OUTCOME, Kind.TREND, Kind.RANK})
 CONTENT = frozenset(kind for kind in Kind if kind.value <= Kind.RANK.value)
 OPPOSITES = {"high": "low", "low": "high", "pass": "fail", "fail": "pass"}
-ANY_FAULT = "a fault"
+ANY_FAULT, LESS_LIKELY = "a fault", "less likely"
 NEGATION: Meaning = (Kind.NEGATION, "not")
 
 _NOT = r"(?:not|never|cannot|\w+n['’]t|unable to|(?:not |im)possible to)"
@@ -83,6 +83,22 @@ _BEFORE_FAULTS: dict[str, tuple[Meaning, ...]] = {
     r"ball[- ]pass frequency(?:,| of| for| on)?(?: the)? outer(?: race| ring)?": ((Kind.LINE, "bpfo"),),
     r"(?:2 ?[×x] ?|twice (?:the )?)?(?:bsf|ball[- ]spin frequency)": ((Kind.LINE, "bsf"),),
     r"(?:fundamental train|cage) frequency": ((Kind.LINE, "ftf"),),
+    r"high[- ]frequency level": ((Kind.WORD, "high frequency"), (Kind.WORD, stem("acceleration"))),
+    r"less (?:likely|probable)|unlikely": ((Kind.WORD, LESS_LIKELY),),
+    r"change[sd]?(?! (?:the|its?|both)\b)": ((Kind.WORD, "change"),),
+    r"runner-up": ((Kind.PLAIN, "runner-up"),),
+    r"early signs? of": ((Kind.FAULT, Condition.WATCH), (Kind.HEDGE, "may")),
+    r"too (?:much|high)|excess": ((Kind.LEVEL, "high"),),
+    r"too (?:little|low)|insufficient|inadequate": ((Kind.LEVEL, "low"),),
+    r"thermal (?:growth|expansion)": ((Kind.WORD, "thermal growth"),),
+    r"high[- ]frequenc(?:y|ies)": ((Kind.WORD, "high frequency"),),
+    r"(?:lacks?|lacking|short of|starved of) (?:lubrication|lubricant|grease)": ((Kind.FAULT, "lubrication"),),
+    r"(?:aligns?|in line|consistent) with(?! th[ie]se?\b)|dates? (?:from|back to)|(?:is|are|be) at play": (
+        (Kind.VERB, "fit"),
+    ),
+    r"(?<=while )(?:monitoring|watching)": ((Kind.ACTION, "measure"),),
+    r"post(?=-)|after(?:wards)?|following(?= the)": ((Kind.LINK, "after"), (Kind.WORD, "after")),
+    r"before(?:hand)?|prior to": ((Kind.LINK, "before"), (Kind.WORD, "before")),
     r"(?<=a )healthy": ((Kind.FAULT, Condition.HEALTHY),),
     r"pole[- ]pass": ((Kind.LINE, "pole pass"),),
     r"healthy|fault-free|in good (?:condition|health|order|shape)"
@@ -104,7 +120,7 @@ _BEFORE_FAULTS: dict[str, tuple[Meaning, ...]] = {
     ),
     r"(?:with)?(?:in )?this week": ((Kind.DEADLINE, THIS_WEEK),),
     r"as soon as (?:(?:the \w+|it|you) can (?:be )?(?:safely )?stop\w*(?: it)?(?: safely)?|(?:safely )?possible"
-    r"|it is safe(?: to do so)?)"
+    r"|it is safe(?: to do so)?|safety (?:permits|allows))"
     r"|immediate(?:ly)?|urgent(?:ly)?|right away|at once|without delay|promptly|(?:now|today)(?=[.,])": (
         (Kind.DEADLINE, Severity.SEVERE.deadline),
     ),
@@ -174,7 +190,7 @@ _AFTER_FAULTS: dict[str, tuple[Meaning, ...]] = {
     r", and|but|while|whereas|although|though|however|so|yet|therefore|thus|hence|despite": ((Kind.STOP, "but"),),
     r"such as|as well as|along with|and|or|nor": ((Kind.LIST, "and"),),
     r"which|where|with|as(?= [\w-]+ed\b| the| it| there| its)|because|since|based on|according to|given|when|if|then"
-    r"|after|before|indicating|suggesting|meaning|showing|confirming|implying|supporting|pointing": (
+    r"|indicating|suggesting|meaning|showing|confirming|implying|supporting|pointing|requiring|necessitating|warranting": (
         (Kind.LINK, "which"),
     ),
 }
@@ -211,6 +227,10 @@ _SAME_WORD = (
     "accuracy accurate",
     "stability stable",
     "impact impulse",
+    "strobe stroboscope",
+    "neighbour neighbor",
+    "wear worn",
+    "vapour vapor",
 )
 FILLER = word_set(
     "a about across actually additionally again against alone also am among an another any anything approximately "
@@ -219,7 +239,7 @@ FILLER = word_set(
     "into it its itself just lastly less like likely me meanwhile more moreover much my namely nearly next notably "
     "now of on other our out over own particularly per please probably quite rather regarding respectively roughly s "
     "second she similarly simply some somebody someone specifically still such than that the their them there thereby "
-    "these they this those through together up upon us very via we well what whether whose why within you your"
+    "these they this those through together too up upon us very via visually we well what whether whose why within you your"
 )
 _VERBS = (
     "accept accompany account achieve address advise affect analyse analyze appear are arrange arrive ask assess "
@@ -290,7 +310,7 @@ def _fault_phrases() -> dict[str, tuple[Meaning, ...]]:
 
 @cache
 def phrase_meanings() -> list[tuple[re.Pattern[str], tuple[Meaning, ...]]]:
-    opening = r"(?:^|(?<=, )|(?<=: )|(?<=and )|(?<=then )|(?<=should )|(?<=to )|(?<=by ))"
+    opening = r"(?:^|(?<=, )|(?<=: )|(?<=and )|(?<=then )|(?<=should )|(?<=to )|(?<=by )|(?<=along with ))"
     no_noun = r"(?! is| are| of| that)"
     orders = {
         rf"{opening}(?:{verb}|{verb.removesuffix('e')}t?ing){no_noun}": ((Kind.ACTION, verb),)
