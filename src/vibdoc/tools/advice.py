@@ -1,6 +1,7 @@
 """Tools on what to do: the repair, running on, the next measurement, the cause and the life that is left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from math import inf
 from typing import Annotated
 
@@ -16,6 +17,7 @@ from vibdoc.kb.topics import Aspect, knowledge_on
 from vibdoc.machine.limits import ASSUMED
 from vibdoc.machine.places import place_named
 from vibdoc.plant.wording import DEADLINE
+from vibdoc.reports.cover import day_of
 from vibdoc.tools.case import Case
 from vibdoc.tools.interface import (
     ByWords,
@@ -75,6 +77,8 @@ class RunningAdvice(Evidence):
     exceeded_speed: Quantity | None = None  # the rated one, or else the recording's
     newer: Quantity | None = None  # only where it is higher than the recording's
     exceeded_limit: Quantity | None = None
+    due: str = ""  # the day that a plant has set for the repair
+    days_left: int = DEADLINE.days
 
     @property
     def is_outranked(self) -> bool:
@@ -88,7 +92,7 @@ class RunningAdvice(Evidence):
     @property
     def may_run(self) -> bool:
         cannot_tell = self.fault_label in (Condition.INCONCLUSIVE, Condition.STOPPED)
-        return not (self.must_stop or self.is_outranked or cannot_tell)
+        return not (self.must_stop or self.is_outranked or cannot_tell or self.days_left < 0)
 
     def sentences(self) -> Sentences:
         no = "No, " * self.asked_if_it_may
@@ -121,16 +125,18 @@ class RunningAdvice(Evidence):
         if self.must_stop:
             when = "now" if self.urgency == Urgency.NOW else "as soon as that can be done safely"
             return f"{no}do not keep it running: stop it {when}"
+        if self.days_left < 0:
+            return f"{no}do not plan to run it on: the repair was due on {self.due}"
+        if self.due and self.days is not None and self.days > self.days_left:
+            return f"{no}do not plan to run it that long: the repair is due by {self.due}"
         if self.urgency == Urgency.DAYS:
             return "run it only under close watch, and only if the work is done within days"
         if self.urgency == Urgency.PLANNED:
             return "it can run until the next planned stop, if it is measured every two weeks and does not worsen"
-        if self.days is not None and self.days > DEADLINE.days:
+        if not self.due and self.days is not None and self.days > DEADLINE.days:
             return f"{no}do not plan to run it that long: the repair is due within two weeks"
-        return (
-            "run it only under close watch and for no more than two weeks, and stop it if the "
-            "noise, heat or level rises"
-        )
+        until = f"no later than {self.due}" if self.due else "for no more than two weeks"
+        return f"run it only under close watch and {until}, and stop it if the noise, heat or level rises"
 
 
 @dataclass(frozen=True)
@@ -209,9 +215,14 @@ def advise_on_running(
     speed_rpm: float | None = None,
     velocity_mm_s: float | None = None,
     premise: Premise | None = None,
+    due: date | None = None,
 ) -> Reply:
-    """Tell whether the machine may keep running, for some days, at another speed or after a newer velocity reading."""
+    """Tell whether the machine may keep running, for some days, at another speed or after a newer velocity reading.
+
+    `due` is the day of a repair that is set already.
+    """
     advice = _running_advice(case, days, speed_rpm, velocity_mm_s, premise == "sound")
+    advice = replace(advice, due=day_of(due), days_left=(due - date.today()).days) if due else advice
     findings = in_brief(case) + concluded(case, "severity")
     if advice.is_outranked:
         return Reply(said(advice) + findings)

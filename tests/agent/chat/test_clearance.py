@@ -130,6 +130,7 @@ def test_a_plant_clears_only_what_it_knows_today(talk, scene, measured_today):
     (finding,) = Plant(scene("plant").plant).asset("P-32").findings
     measured_today()
     assert clears(talk("plant").ask("can P-32 keep running?"))
+    measured_today(findings=(replace(Plant(scene("plant").plant).asset("K-12").findings[0], due=None),))
     assert "trend may reach the limit" in talk("plant").ask("can K-12 run for a year?").text
     measured_today(findings=(replace(finding, label=label_named("unbalance"), severity=Severity.MODERATE),))
     assert "graver than this reading" in talk("plant").ask("can P-32 keep running?").text

@@ -73,6 +73,14 @@ def test_it_is_the_machine_last_spoken_of(talk):
     assert chat.ask("why is the pump in alarm?").awaited == "asset"
 
 
+def test_advice_goes_by_the_findings_own_date_and_a_persons_call(own_plant):
+    plant, chat = own_plant
+    assert "the repair was due on 24 July 2026" in chat.ask("can K-12 keep running?").text
+    plant.record("K-12", "call", found="looseness")
+    advice = chat.ask("what should we do about K-12?").text
+    assert "tighten" in advice and "balance the rotor" not in advice
+
+
 def test_a_repair_is_told_with_its_result(own_plant):
     plant, chat = own_plant
     plant.record("M-5", "repair", time=datetime(2026, 5, 20))

@@ -215,3 +215,15 @@ def test_one_sound_point_does_not_pass_for_a_sound_machine(talk):
     assert "verdict stands: unbalance" in text and "routine" not in text
     assert "do not keep it running" in chat.ask("can we keep running the NDE?").text
     assert chat.case.verdict.fault_label == "unbalance"
+
+
+@pytest.mark.parametrize(
+    ("message", "first"),
+    [
+        ("the cable is chafed through to the copper, which bearing is it?", "Stop the machine"),
+        ("They have wound it up to 2,100 rpm this morning. How sure are you?", "Do not run it faster"),
+        ("The handheld gave me 13 mm/s just now. What is the kurtosis?", "Do not keep it running"),
+    ],
+)
+def test_what_is_told_in_passing_comes_before_what_is_asked(talk, message, first):
+    assert talk("sound").ask(message).text.startswith(first)

@@ -13,10 +13,13 @@ from vibdoc.agent.chat.lexicon import pattern
 from vibdoc.agent.chat.terms import ASSET_TAG
 from vibdoc.agent.chat.turn import Call, Scope, State, Step, Turn
 from vibdoc.core.errors import MissingSettingError, VibdocError
+from vibdoc.core.evidence import statements_on
 from vibdoc.core.wording import quoted
+from vibdoc.plant.records import Asset, PlantFinding
 from vibdoc.reports.cover import day_of
 from vibdoc.tools.case import Case
 from vibdoc.tools.interface import Limit, Reply, said
+from vibdoc.tools.plant_evidence import AssetState
 from vibdoc.tools.points import narrowed, verdict_elsewhere
 
 # A calculator needs no recording once it has all of one of these.
@@ -73,6 +76,17 @@ def _measured_on(focus: Focus, turn: Turn) -> str:
     return day_of(asset.last_measured) if asset and asset.last_measured and not focus.has_recording else ""
 
 
+def _as_the_plant_has_it(call: Call, case: Case, asset: Asset) -> Reply:
+    """A plant's finding has its own date, and follows a person's call. Those stand in place of the reading's."""
+    finding = asset.findings[0]
+    due = finding.due if isinstance(finding, PlantFinding) and call.tool == RUNNING else None
+    reply = _invoked(replace(call, arguments=call.arguments | ({"due": due.date()} if due else {})), case=case)
+    is_as_read = (finding.label, finding.severity) == (case.verdict.fault_label, case.verdict.severity)
+    own = statements_on(("action",) if is_as_read else ("state", "action"), [AssetState.of(asset)])
+    statements = [said for each in reply.statements for said in (own if each.topic == "action" else [each])]
+    return replace(reply, statements=statements) if finding.is_flagged or not is_as_read else reply
+
+
 def _step(call: Call, state: State, turn: Turn) -> Step:
     focus = focus_of(call, state, turn)
     if call.tool == "search_manuals":
@@ -86,7 +100,8 @@ def _step(call: Call, state: State, turn: Turn) -> Step:
         return Step(call, _invoked(call, case=whole, writer=turn.writer, out=turn.out / f"report-{whole.key}"))
     point = call.point or (focus.point if call.tool in _AT_THE_OPEN_POINT else None)
     case = narrowed(whole, point) if point else whole
-    reply = _invoked(call, case=case)
+    standing = turn.asset(focus.asset) if call.tool in _FOR_TODAY and not (call.supposed or focus.file) else None
+    reply = _as_the_plant_has_it(call, case, standing) if standing else _invoked(call, case=case)
     if case is not whole and (elsewhere := said(*verdict_elsewhere(whole, case))):
         if call.tool == RUNNING:
             return _step(replace(call, point=None), state, turn)

@@ -27,7 +27,8 @@ _DISMISSING = pattern(
     r"dismiss|reject|no fault|healthy|false (?:alarm|call|positive)|found nothing|nothing (?:was )?found"
 )
 _CALLING = pattern(
-    r"\bcall\b|confirm|(?:up|down|re)grade|severity|overrule|reclassif|re(?:name|label)|^(?:mark|make|change)\b(?!.* as \w+ed\b)"
+    r"\bcall\b|confirm|(?:up|down|re)grade|severity|overrule|reclassif|re(?:name|label)"
+    r"|^(?:mark|make|change)\b(?!.* as \w+ed\b)"
 )
 _AGREEING = pattern(r"\bconfirm\b")
 _REGRADING = pattern(r"\b(?:to|it|as) (minor|moderate|severe)\b")

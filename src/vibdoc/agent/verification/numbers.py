@@ -27,7 +27,20 @@ NUMBER = re.compile(
     re.IGNORECASE,
 )
 QUOTATION = re.compile("“([^”]*)”")
-MONTHS = "January February March April May June July August September October November December".split()
+MONTHS = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+]
 DATE = re.compile(rf"(?:(?P<day>\d\d?) )?(?P<month>{'|'.join(MONTHS)}),? (?P<year>\d{{4}})\b")
 _FIGURE = re.compile(
     rf"“[^”]*”|{DATE.pattern}|[\w−-]*\d(?:[.,/-]?\w)*(?: ?(?:{'|'.join(_UNITS.values())})(?![\w/])|×\w*)?",

@@ -190,9 +190,8 @@ _AFTER_FAULTS: dict[str, tuple[Meaning, ...]] = {
     r", and|but|while|whereas|although|though|however|so|yet|therefore|thus|hence|despite": ((Kind.STOP, "but"),),
     r"such as|as well as|along with|and|or|nor": ((Kind.LIST, "and"),),
     r"which|where|with|as(?= [\w-]+ed\b| the| it| there| its)|because|since|based on|according to|given|when|if|then"
-    r"|indicating|suggesting|meaning|showing|confirming|implying|supporting|pointing|requiring|necessitating|warranting": (
-        (Kind.LINK, "which"),
-    ),
+    r"|indicating|suggesting|meaning|showing|confirming|implying|supporting|pointing"
+    r"|requiring|necessitating|warranting": ((Kind.LINK, "which"),),
 }
 
 # Verbs that give an order only where they open a clause.
@@ -239,7 +238,8 @@ FILLER = word_set(
     "into it its itself just lastly less like likely me meanwhile more moreover much my namely nearly next notably "
     "now of on other our out over own particularly per please probably quite rather regarding respectively roughly s "
     "second she similarly simply some somebody someone specifically still such than that the their them there thereby "
-    "these they this those through together too up upon us very via visually we well what whether whose why within you your"
+    "these they this those through together too up upon us very via visually we well what whether whose why "
+    "within you your"
 )
 _VERBS = (
     "accept accompany account achieve address advise affect analyse analyze appear are arrange arrive ask assess "
