@@ -68,10 +68,10 @@ def test_a_faint_comb_counts_at_any_speed_unless_chance_makes_as_much():
     assert not lasting("outer_race", [0] * 6, [0, 0, 0.2])
 
 
-@pytest.mark.parametrize(("usual", "said"), [(0, "not in the baseline"), (0.05, "4 times its baseline")])
+@pytest.mark.parametrize(("usual", "said"), [(0, "not in the baseline"), (0.05, "now 6 times its baseline")])
 def test_a_comb_is_no_multiple_of_a_baseline_that_had_none(usual, said):
     traces = [trace(day, outer_race=usual if day < 6 else 0.2) for day in range(8)]
-    (found,) = lasting_among({"outer_race": 0.2}, 1480, history_of(traces))
+    (found,) = lasting_among({"outer_race": 0.3}, 1480, history_of(traces))
     assert said in found.evidence.statements()[0].text
 
 

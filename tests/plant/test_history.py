@@ -337,3 +337,32 @@ def test_a_collectors_envelope_is_held_against_its_baseline(cli, route):
     last = route.plant.readings("P-1")[-1]
     assert (last.label, last.severity) == ("abnormal", "moderate")
     assert f"{last.indicators['envelope']:.3g}" in cli("plant", "history", route.out, "P-1")[1]
+
+
+def test_a_probe_has_limits_and_a_forecast_of_its_displacement(route):
+    turns, rows = np.arange(10_240) / 5120 * 50, ["file,asset,point,date,rate_hz,rpm,unit"]
+    for month, swing_um in enumerate((60, 85, 110, 135, 160), start=1):
+        noise = np.random.default_rng(month).normal(0, 0.1, len(turns))
+        np.save(route.folder / f"{month}.npy", swing_um / 2 * np.cos(2 * np.pi * turns) + noise)
+        rows.append(f"{month}.npy,K-1,DE,2024-0{month}-01,5120,3000,µm")
+    (manifest := route.folder / "probes.csv").write_text("\n".join(rows), encoding="utf-8")
+    route.plant.add(manifest)
+    trend, forecast = route.plant.trends("K-1")[0], route.asset("K-1").forecast
+    assert (trend.indicator, round(trend.alert), round(trend.danger)) == ("displacement", 164, 241)
+    assert forecast.indicator == "displacement" and forecast.low < (241 - 160) / 25 * 30.4 < forecast.high
+
+
+@pytest.mark.parametrize(
+    ("envelope", "degrees", "found"),
+    [(5.5, 55, "moderate"), (5.5, 86, "severe"), (3, 86, "moderate"), (0.9, 86, "none")],
+)
+def test_heat_makes_a_noisy_bearing_a_grade_graver(route, envelope, degrees, found):
+    levels = [(0.8, 52)] * 4 + [(envelope, degrees)]
+    rows = [f"P-1,MDE,2024-0{month}-01,1.5,{each},{heat}" for month, (each, heat) in enumerate(levels, start=1)]
+    (pen := route.folder / "pen.csv").write_text(
+        "\n".join(["asset,point,date,velocity_mm_s,envelope (gE),temperature", *rows])
+    )
+    assert not route.plant.add(pen).errors
+    (sign,) = route.asset().findings
+    assert sign.severity == found and ("86 °C" in sign.reason) == (degrees == 86 and found != "none")
+    assert all("grease" in order.test for order in route.plant.work_orders())

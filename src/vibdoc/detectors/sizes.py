@@ -77,6 +77,7 @@ NOISE = Scale(
 # Load and temperature move high frequencies far more than they move velocity.
 NOISE_RISE = Scale(_RISEN, watch=at.NOTABLE_RISE, minor=2 * at.NOTABLE_RISE, moderate=4 * at.NOTABLE_RISE)
 LOUD_NOISE_RISE = replace(NOISE_RISE, minor=at.PART_RISE)
+ENVELOPE_RISE = Scale(_RISEN, watch=at.NOTABLE_RISE, minor=at.PART_RISE, moderate=at.PART_ALARM_RISE)  # of a meter's
 IMPACTS = Scale(
     "the acceleration is high for this speed",
     "the acceleration is very high for a defect at this speed",
@@ -94,6 +95,7 @@ DEEP_IMPACTS = Scale("the impacts stand far above the rolling noise", moderate=2
 BORNE_OUT = Scale("the level is high, and the networks find the same fault", minor=0.75)  # their probability
 ANY_DEFECT = Scale("the impacts are still weak", watch=0, minor=1)  # true or false
 LASTING_RISE = Scale("it has stayed well above its baseline", watch=0, minor=1)  # true or false
+WARMING = Scale("the bearing has also grown hot", moderate=2, severe=3)  # the step that it has without the heat
 PACE = Scale(severe_basis="its level is high, and has risen by half within two days", severe=at.RACING_RISE)
 
 

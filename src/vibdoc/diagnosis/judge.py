@@ -13,7 +13,7 @@ from vibdoc.detectors.sizes import BORNE_OUT, WATCHED, Size
 from vibdoc.diagnosis.contests import NAMED, SUSPECTED, Contest, contests, is_same_fault, probability_of, proposals
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.grading import grade, is_alarming
-from vibdoc.diagnosis.lasting import lasting_at
+from vibdoc.diagnosis.lasting import lasting_at, with_warming
 from vibdoc.diagnosis.weights import Weights, in_use
 from vibdoc.table.point import Point, share_a_housing
 
@@ -46,6 +46,7 @@ class Weighing(Evidence):
 def concluded(finding: Finding, size: Size, probability: float = 1.0) -> Finding:
     """A proposed finding with its label and grade: an alarm if it is both likely and large, and else a `watch`."""
     if probability >= NAMED and is_alarming(size):
+        finding, size = with_warming(finding, size)
         graded = grade(size)
         return replace(
             finding, severity=graded.severity, must_stop=graded.must_stop, basis=graded.basis, excess=size.excess

@@ -1,17 +1,19 @@
 """The indicators of a reading that have stayed above their baseline over several readings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.quantities import Quantity
 from vibdoc.detectors.interface import Indicator, View
 from vibdoc.detectors.registry import INDICATORS, indicators_of
-from vibdoc.detectors.sizes import LASTING_RISE, Size
+from vibdoc.detectors.sizes import LASTING_RISE, WARMING, Size
+from vibdoc.diagnosis.finding import Finding
+from vibdoc.diagnosis.grading import is_alarming
 from vibdoc.recordings.history import History
-from vibdoc.table.history import Rise, depth_rise, level_rise
+from vibdoc.table.history import Rise, depth_rise, level_rise, warming_of
 from vibdoc.table.point import Point, SpeedSource, once_per_point
-from vibdoc.table.thresholds import GRAVE_RISE
+from vibdoc.table.thresholds import GRAVE_RISE, WARMING_C
 
 REASON = "An indicator has stayed above its baseline over several readings."
 
@@ -26,8 +28,20 @@ class LastingRise(Evidence):
     rise: Quantity | None
 
     def sentences(self) -> Sentences:
-        change = f"{self.rise} its baseline" if self.rise else "not in the baseline, and seen"
+        change = f"now {self.rise} its baseline, and raised" if self.rise else "not in the baseline, and seen"
         yield "change", f"{self.indicator}: {change} over the last {self.readings}."
+
+
+@dataclass(frozen=True)
+class Warming(Evidence):
+    kind = "warming"
+    method = "this point's temperature against its baseline's and its last sound reading's"
+
+    temperature: Quantity
+    rise: Quantity
+
+    def sentences(self) -> Sentences:
+        yield "change", f"The temperature is {self.temperature}, up by {self.rise} since the point was sound."
 
 
 @dataclass(frozen=True)
@@ -41,7 +55,7 @@ class Lasting:
 
     @property
     def evidence(self) -> LastingRise:
-        times = None if self.rise.is_new else Quantity(round(self.rise.times, 1), "times")
+        times = Quantity(round(self.rise.now, 1), "times") if self.rise.now else None
         return LastingRise(self.indicator.title, Quantity(self.rise.readings, "readings"), times)
 
     @property
@@ -77,3 +91,13 @@ def lasting_at(point: Point) -> list[Lasting]:
         return []
     rpm = None if point.speed_source == SpeedSource.UNKNOWN else 60 * point.shaft_hz
     return lasting_among(indicators_of(point), rpm, point.signal.history)
+
+
+def with_warming(finding: Finding, size: Size) -> tuple[Finding, Size]:
+    """An alarm of the high frequencies is one grade graver where its point has also grown hot."""
+    if not (finding.signal and finding.view != View.VELOCITY and is_alarming(size)):
+        return finding, size
+    if (degrees := warming_of(finding.signal) or 0) < WARMING_C:
+        return finding, size
+    warming = Warming(Quantity(finding.signal.recording.temperature_c or 0, "°C"), Quantity(round(degrees), "°C"))
+    return replace(finding, support=(*finding.support, warming)), size.measured(WARMING, size.step)

@@ -1,13 +1,17 @@
 """Overall values that came with no waveform or spectrum. They can say that something is wrong, but not what."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from vibdoc.core.evidence import Evidence
 from vibdoc.core.labels import Condition, Severity
 from vibdoc.core.quantities import Quantity
 from vibdoc.core.units import Dimension, dimension_of
+from vibdoc.detectors.bearing import SurfaceFault
+from vibdoc.detectors.interface import View
 from vibdoc.detectors.level import Change, Levels
-from vibdoc.detectors.sizes import Size, size_of_acceleration, size_of_motion
+from vibdoc.detectors.sizes import ENVELOPE_RISE, Size, size_of_acceleration, size_of_motion
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.judge import concluded
 from vibdoc.diagnosis.lasting import lasting_among
@@ -15,11 +19,12 @@ from vibdoc.machine.limits import limits_for
 from vibdoc.recordings.measurement import Signal
 from vibdoc.recordings.profile import BANDS_HZ, ENVELOPE_ORDERS, NOMINAL_RPM, VELOCITY_ORDERS, Profile
 from vibdoc.table.gauge import Gauge, usual_g
-from vibdoc.table.thresholds import STOPPED_MM_S, STOPPED_SHARE, TONE_ALLOWANCE
+from vibdoc.table.thresholds import PART_ALARM_RISE, STOPPED_MM_S, STOPPED_SHARE, TONE_ALLOWANCE
 
 # The band that a meter's overall velocity covers, by ISO 2954.
 METER_TOP_HZ = 1000.0
 _INDICATORS = {Dimension.VELOCITY: ("velocity", "mm/s"), Dimension.ACCELERATION: ("acceleration", "g")}
+_VIEWS = {"acceleration": View.ACCELERATION, "envelope": View.ENVELOPE}
 _TAKE_A_WAVEFORM = "Measure a waveform at this point, to see what is behind the level."
 
 
@@ -59,7 +64,7 @@ def judge_overalls(signal: Signal, baseline: Profile | None) -> Finding:
         level = acceleration / usual_g(signal.machine, (now.rpm or NOMINAL_RPM) / 60) / TONE_ALLOWANCE
         sizes["acceleration"] = size_of_acceleration(level, rises.get("acceleration"))
     if "envelope" in rises:
-        sizes["envelope"] = size_of_acceleration(0.0, rises["envelope"])
+        sizes["envelope"] = Size(excess=rises["envelope"] / PART_ALARM_RISE).measured(ENVELOPE_RISE, rises["envelope"])
     lasting = lasting_among(now.indicators, now.rpm, signal.history) if signal.history else []
     for each in lasting:
         sizes[each.name] = sizes.get(each.name, Size()) + each.size
@@ -74,4 +79,5 @@ def judge_overalls(signal: Signal, baseline: Profile | None) -> Finding:
     found = Finding(
         Condition.ABNORMAL, Severity.NONE, reason, signal=signal, next_step=_TAKE_A_WAVEFORM, support=support
     )
-    return concluded(found, sizes[name])
+    suspect = SurfaceFault.LUBRICATION if name == "envelope" else None  # the usual cause, and the first to rule out
+    return concluded(replace(found, view=_VIEWS.get(name, View.VELOCITY), suspect=suspect), sizes[name])

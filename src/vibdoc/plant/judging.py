@@ -10,7 +10,7 @@ from vibdoc.detectors.bearing import BearingFault
 from vibdoc.detectors.registry import coverage
 from vibdoc.diagnosis.diagnose import Examination, conclude, examine_measurement
 from vibdoc.diagnosis.finding import Finding, inconclusive
-from vibdoc.diagnosis.lasting import LastingRise
+from vibdoc.diagnosis.lasting import LastingRise, Warming
 from vibdoc.diagnosis.overall import METER_TOP_HZ
 from vibdoc.diagnosis.remainder import Reshaping
 from vibdoc.diagnosis.sweep import SensorResult
@@ -27,6 +27,7 @@ from vibdoc.plant.sensors import KnownSensor, Parts, known_sensors
 from vibdoc.recordings.history import BEARING_LEVEL
 from vibdoc.recordings.measurement import Measurement, Signal
 from vibdoc.recordings.profile import Profile
+from vibdoc.table.gauge import SINE_SWING, gauge_of
 from vibdoc.table.thresholds import GRAVE_RISE
 
 UNDECIDED = (Condition.STOPPED, Condition.INCONCLUSIVE)
@@ -210,7 +211,7 @@ def _forecast(result: SensorResult, sensor: KnownSensor, trace: Trace) -> Foreca
     """No standard limits a bearing's acceleration, so its limit is a severe rise over the baseline."""
     if not trace.usable:
         return None
-    limits = {"velocity": velocity["danger"]} if (velocity := _velocity_limits(result, trace)) else {}
+    limits = {trace.motion: own["danger"]} if (own := _motion_limits(result, trace)) else {}
     if levels := bearing_levels(sensor.past.baseline_traces(trace.conditions)):
         limits[BEARING_LEVEL] = float(f"{GRAVE_RISE * median(levels):.3g}")
     return outlook.forecast_of(sensor.name, trace, sensor.past, limits)
@@ -240,7 +241,7 @@ def _judged(
         channel=result.signal.channel.name,
         trace=trace,
         findings=findings,
-        limits=_velocity_limits(result, trace),
+        limits=_motion_limits(result, trace),
         landmark=trace.usable and sensor.past.is_landmark(trace.time),
         # A meter, or a short record, is inconclusive every time, but it does show whether its levels have come down.
         decided=trace.label not in UNDECIDED or (trace.usable and BearingFault.UNLOCATED not in covered.faults),
@@ -264,7 +265,7 @@ def _stored(finding: Finding, sensor: KnownSensor) -> Sign:
     said = [
         text
         for each in finding.support
-        if isinstance(each, LastingRise | outlook.Outlook)
+        if isinstance(each, LastingRise | Warming | outlook.Outlook)
         for _, text in each.sentences()
     ]
     if not isinstance(finding.label, Condition):  # what names the fault comes before how it has grown
@@ -283,7 +284,10 @@ def _stored(finding: Finding, sensor: KnownSensor) -> Sign:
     )
 
 
-def _velocity_limits(result: SensorResult, trace: Trace) -> dict[str, float]:
+def _motion_limits(result: SensorResult, trace: Trace) -> dict[str, float]:
+    """Those of its velocity or, for a probe, of its displacement."""
+    if (gauge := gauge_of(result.analysed) if result.analysed else None) and gauge.unit == "µm":
+        return {"alert": round(SINE_SWING * gauge.alert, 1), "danger": round(SINE_SWING * gauge.danger, 1)}
     if not (trace.calibrated and "velocity" in trace.indicators):
         return {}
     limits = result.analysed.limits if result.analysed else limits_for(result.signal.machine, trace.rpm, METER_TOP_HZ)

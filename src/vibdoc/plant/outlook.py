@@ -8,6 +8,7 @@ import numpy as np
 from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.labels import Condition, Severity
 from vibdoc.core.quantities import Quantity
+from vibdoc.core.units import Amplitude
 from vibdoc.detectors.registry import INDICATORS
 from vibdoc.detectors.sizes import WATCHED
 from vibdoc.diagnosis.finding import Finding
@@ -36,7 +37,8 @@ class Outlook(Evidence):
     @classmethod
     def of(cls, forecast: Forecast) -> "Outlook":
         days = (Quantity(round(each, 1), "days") for each in (forecast.low, forecast.likely, forecast.high))
-        return cls(Quantity(forecast.limit, forecast.unit, "RMS"), *days)
+        amplitude: Amplitude = "peak-to-peak" if forecast.indicator == "displacement" else "RMS"
+        return cls(Quantity(forecast.limit, forecast.unit, amplitude), *days)
 
     def sentences(self) -> Sentences:
         within = f"between {self.earliest} and {self.latest}"
@@ -44,10 +46,10 @@ class Outlook(Evidence):
 
 
 def warning_of(signal: Signal, forecast: Forecast | None) -> Finding | None:
-    """A `watch`, where the velocity will soon reach its danger limit."""
-    if not (forecast and forecast.indicator == "velocity" and forecast.likely <= WARNING_DAYS):
+    """A `watch`, where the velocity or a probe's displacement will soon reach its danger limit."""
+    if not (forecast and forecast.is_of_motion and forecast.likely <= WARNING_DAYS):
         return None
-    reason = "The velocity is rising towards its danger limit."
+    reason = f"The {forecast.indicator} is rising towards its danger limit."
     rising = Finding(Condition.ABNORMAL, Severity.NONE, reason, signal=signal, support=(Outlook.of(forecast),))
     return concluded(rising, WATCHED)
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from vibdoc.core.labels import Condition, Label
 from vibdoc.detectors.registry import label_named
 from vibdoc.plant.points import PointKey
-from vibdoc.plant.records import EventKind
+from vibdoc.plant.records import EventKind, motion_among
 from vibdoc.plant.store import Store
 from vibdoc.recordings.history import BEARING_LEVEL, History, Readings
 from vibdoc.recordings.profile import Profile
@@ -89,6 +89,10 @@ class Trace:
     @property
     def conditions(self) -> Conditions:
         return Conditions(self.rpm, self.rate_hz, self.calibrated, self.form, self.fmax_hz)
+
+    @property
+    def motion(self) -> str:
+        return motion_among(self.indicators)
 
     @property
     def is_flagged(self) -> bool:

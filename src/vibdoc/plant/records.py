@@ -24,6 +24,11 @@ LEVEL_UNITS = {
 }
 
 
+def motion_among(indicators: dict[str, float]) -> str:
+    """The level that a machine's limits are for: a probe's displacement, or else the velocity."""
+    return "displacement" if "displacement" in indicators and "velocity" not in indicators else "velocity"
+
+
 class State(StrEnum):
     """From the most to the least urgent. Only `OK` may be shown in green."""
 
@@ -51,6 +56,11 @@ class Forecast:
     low: float
     likely: float
     high: float
+
+    @property
+    def is_of_motion(self) -> bool:
+        """Whether its limit is the machine's danger limit, and not a multiple of a bearing's baseline."""
+        return self.indicator in ("velocity", "displacement")
 
     def date(self, days: float) -> datetime:
         return self.start + days * DAY
@@ -238,7 +248,7 @@ class Reading:
     rpm: float | None
     calibrated: bool
     indicators: dict[str, float]
-    limits: dict[str, float]  # "alert" and "danger" in mm/s RMS, where there is a velocity
+    limits: dict[str, float]  # "alert" and "danger" of the velocity or, for a probe, of the displacement
     forecast: Forecast | None
     in_baseline: bool
     packed_profile: bytes | None

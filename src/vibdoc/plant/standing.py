@@ -198,7 +198,7 @@ def _forecast(points: Sequence[_Point], standing: Findings) -> Forecast | None:
     forecasts = [each for point in points if point.last.isoformat() >= point.repaired and (each := point.forecast)]
     own = [each for each in forecasts if leading and each.point == leading.point]
     others = [each for each in forecasts if each.point not in heard]
-    return min(own or others, key=lambda each: (each.indicator != "velocity", each.date(each.likely)), default=None)
+    return min(own or others, key=lambda each: (not each.is_of_motion, each.date(each.likely)), default=None)
 
 
 def _report_of(store: Store, reading: int) -> str:

@@ -41,7 +41,7 @@ def assets_in(store: Store, now: datetime, only: int | None = None) -> list[Asse
 
 def _urgency(asset: Asset) -> tuple:
     finding, forecast = asset.findings[0], asset.forecast
-    days = forecast.likely if forecast and forecast.indicator == "velocity" else float("inf")
+    days = forecast.likely if forecast and forecast.is_of_motion else float("inf")
     worst = -finding.gravity, finding.urgency != Urgency.NOW
     criticality = asset.criticality or USUAL_CRITICALITY
     return _STATES.index(asset.state), worst, criticality, days, -finding.excess, asset.name.casefold()

@@ -37,7 +37,7 @@ def trends_of(
         sound = _widest_of_each_round([trace for trace in baseline if name in trace.indicators])
         normal = [trace.indicators[name] for trace in sound]
         own_forecast = forecast if forecast and forecast.indicator == name else None
-        own_limits = limits if name == "velocity" else {"danger": own_forecast.limit} if own_forecast else {}
+        own_limits = limits if name == own[-1].motion else {"danger": own_forecast.limit} if own_forecast else {}
         trends.append(
             Trend(
                 point=point,

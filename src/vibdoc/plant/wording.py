@@ -25,7 +25,7 @@ def unfinished_sentence(waiting: int) -> str:
 def forecast_sentence(forecast: Forecast) -> str:
     low, likely, high = (f"{forecast.date(days):%Y-%m-%d}" for days in (forecast.low, forecast.likely, forecast.high))
     limit = f"{forecast.limit:.3g} {forecast.unit}".strip()
-    what = f"the danger limit of {limit}" if forecast.indicator == "velocity" else "four times its baseline"
+    what = f"the danger limit of {limit}" if forecast.is_of_motion else "four times its baseline"
     when = f"about {likely} (80% range: {low} to {high})"
     return f"At this trend the {forecast.indicator} at {forecast.point} reaches {what} {when}."
 
@@ -55,7 +55,7 @@ def can_run_until(asset: Asset, time: datetime) -> Answer:
         )
     if due and due.date() < time.date():
         return Answer(None, f"Its history cannot vouch for it until {day}, and its work is due by {due:%Y-%m-%d}.")
-    if lasts and forecast and (forecast.indicator == "velocity" or not alarm):
+    if lasts and forecast and (forecast.is_of_motion or not alarm):
         return Answer(
             True, f"At this trend it stays below its limit until {day}. Keep measuring, as a trend can change."
         )

@@ -31,7 +31,7 @@ def work_order(finding: PlantFinding, asset: Mapping[str, str], reading: Reading
         since=finding.since,
         due=finding.due,
         task=finding.action,
-        test="" if finding.tested else finding.label.test or (finding.suspect.test if finding.suspect else ""),
+        test="" if finding.tested else (finding.fault.test if finding.fault else "") or finding.label.test,
         evidence=tuple(evidence),
         parts=_parts(finding, reading) if reading else (),
         stage=finding.stage,

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from vibdoc.dsp.combs import BALL, CAGE, INNER, OUTER, UNLOCATED
 from vibdoc.recordings.history import BEARING_LEVEL, Earlier, Readings, has_recovered, levels, since_recovery
+from vibdoc.recordings.measurement import Signal
+from vibdoc.recordings.temperatures import TEMPERATURE
 from vibdoc.table import thresholds as at
 from vibdoc.table.point import Point
 
@@ -17,12 +19,12 @@ _LOOKED_BACK = 16  # readings
 
 
 class Rise(NamedTuple):
-    """An indicator has been this many times its baseline over some readings."""
+    """An indicator has been this many `times` its baseline over some readings, and is `now` that many."""
 
     times: float
     readings: int
     is_significant: bool
-    is_new: bool = False  # its baseline had none, so `times` counts from the least that could have shown
+    now: float | None  # None where its baseline had none
 
 
 def _with_and_after(name: str, readings: Readings) -> tuple[list[Earlier], list[Earlier]]:
@@ -52,7 +54,7 @@ def level_rise(name: str, now: float, rpm: float | None, readings: Readings, flo
     chance = math.exp(at.SCATTERS * _scatter([max(each.indicators[name], floor) for each in calm]))
     for count, least in ((at.ALARM_READINGS, at.SIGNIFICANT_RISE), (at.WATCH_READINGS, at.LASTING_RISE)):
         if len(rises) >= count and min(rises[-count:]) >= max(least, chance):
-            return Rise(min(rises[-count:]), count, least == at.SIGNIFICANT_RISE)
+            return Rise(min(rises[-count:]), count, least == at.SIGNIFICANT_RISE, now / usual)
     return None
 
 
@@ -78,7 +80,8 @@ def depth_rise(name: str, now: float, readings: Readings, floor: float) -> Rise 
             continue
         if fmean(last) >= max(faintest, usual + at.SCATTERS * error * math.sqrt(1 / count + 1 / len(sound))):
             is_significant = count == at.ALARM_READINGS and min(last) >= at.SIGNIFICANT_RISE * max(usual, floor)
-            return Rise(fmean(last) / max(usual, at.DEPTH_ERROR), count, is_significant, usual < at.DEPTH_ERROR)
+            times_now = now / usual if usual >= at.DEPTH_ERROR else None
+            return Rise(fmean(last) / max(usual, at.DEPTH_ERROR), count, is_significant, times_now)
     return None
 
 
@@ -95,6 +98,15 @@ def pace_of(point: Point) -> float:
     recent = [each for each in history.alike.latest if history.time - each.time <= timedelta(days=at.RACING_DAYS)]
     alarms = levels(BEARING_LEVEL, [each for each in recent[:-1] if each.label.is_alarm])
     return min([*levels(BEARING_LEVEL, recent[-1:]), point.acceleration_g]) / min(alarms, default=math.inf)
+
+
+def warming_of(signal: Signal) -> float | None:
+    """Its degrees above the baseline or, since seasons change, above the last sound reading if that was warmer."""
+    if signal.history is None or (now := signal.recording.temperature_c) is None:
+        return None
+    baseline, latest = signal.history.in_any_form
+    normal, calm = levels(TEMPERATURE, baseline), levels(TEMPERATURE, [each for each in latest if not each.is_flagged])
+    return now - max([median(normal), *calm[-1:]]) if normal else None
 
 
 def may_be_chance(point: Point, part: str, depth: float) -> bool:

@@ -12,6 +12,7 @@ RESHAPED = 1.7  # our own: with another load, third octaves move against each ot
 LASTING_RISE, GRAVE_RISE = 1.6, 4.0  # one step, and three
 WATCH_READINGS, ALARM_READINGS = 2, 3  # our own, in a row: one odd reading raises nothing
 LOAD_RISE = 1.25  # our own: the load moves a sound machine's level as much
+WARMING_C = 20  # our own: a bearing that is noisy and this much hotter than it was is far gone
 RACING_RISE, RACING_DAYS = 1.5, 2  # our own: a bearing that grows this much in that time has days left, at most
 
 # A point's own scatter. All are our own.

@@ -101,5 +101,6 @@ def is_echo(found: Finding, verdict: Sequence[Finding]) -> bool:
     if found.is_alarm:
         return not any(found is each for each in verdict)
     elsewhere = [each.label for each in verdict if each.is_alarm and each.signal is not found.signal]
-    may_be_one = any(found.suspect is None or are_kin(found.suspect, each) for each in elsewhere)
+    suspect = None if found.suspect == "bearing_unlocated" else found.suspect  # impacts that may be anything's
+    may_be_one = any(suspect is None or are_kin(suspect, each) for each in elsewhere)
     return found.label == Condition.WATCH and (found.is_echo or may_be_one)

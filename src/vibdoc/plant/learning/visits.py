@@ -72,7 +72,7 @@ def name_of(sign: Sign) -> Label:
 
 
 def is_dangerous(trace: Trace, limits: Mapping[str, float], signs: Iterable[Sign]) -> bool:
-    is_high = trace.indicators.get("velocity", 0) >= limits.get("danger", np.inf)
+    is_high = trace.indicators.get(trace.motion, 0) >= limits.get("danger", np.inf)
     return is_high or any(sign.severity == Severity.SEVERE for sign in signs)
 
 

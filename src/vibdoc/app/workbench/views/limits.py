@@ -17,8 +17,14 @@ from vibdoc.app.workbench.train import train_of
 from vibdoc.detectors.registry import INDICATORS
 from vibdoc.plant.limits import FEWEST_READINGS, Limit, level_typed, limits_at, measure_named
 from vibdoc.plant.points import PointKey
+from vibdoc.plant.records import Reading, motion_among
 
 router = APIRouter(prefix="/limits")
+
+
+def _standard(reading: Reading, measure: str) -> dict[str, float]:
+    """The limits of a measure by the machine's set-up, if it has any."""
+    return reading.limits if measure == motion_among(reading.indicators) else {}
 
 
 @router.get("")
@@ -28,7 +34,12 @@ def limits_page(bench: Bench, name: str, measure: str = "velocity") -> HTMLRespo
     trended = {each for reading in latest for each in reading.indicators}
     offered = {each.point: each for each in _offered(bench, asset.name, measure)}
     points = [
-        (each.point, each.indicators[measure], limits_at(own, PointKey.of(each.point, "")).get(measure), each.limits)
+        (
+            each.point,
+            each.indicators[measure],
+            limits_at(own, PointKey.of(each.point, "")).get(measure),
+            _standard(each, measure),
+        )
         for each in sorted(latest, key=lambda each: each.point)
         if measure in each.indicators and each.calibrated
     ]
