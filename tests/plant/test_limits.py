@@ -76,7 +76,7 @@ def test_a_sensors_temperature_is_trended_and_alarms_only_at_a_limit(route):
     assert not route.plant.add(route.manifest(rows[:6])).errors
     offered = {each.measure: (each.alert, each.danger) for each in route.plant.suggested_limits("P-1")}
     route.plant.add(route.manifest(rows))
-    assert offered["temperature"] == (30, 40) and not route.plant.findings()
+    assert offered["temperature"] == (30, 40) and [each.label for each in route.plant.findings()] == ["watch"]
     assert route.plant.trends("P-1")[-1].values[-1] == 61
     route.plant.set_limit("P-1", "temperature", alert=50)
     assert [(each.since.month, each.reason[:18]) for each in route.plant.findings()] == [(7, "Temperature: 61 °C")]
@@ -163,3 +163,17 @@ def test_an_envelope_beside_a_waveform_is_trended_and_held_to_its_limit(route):
 
 def test_one_hot_reading_does_not_raise_the_limit_that_is_offered():
     assert from_history("temperature", "MDE", [60, 61, 62, 60, 61, 62, 99]).alert == 71
+
+
+@pytest.mark.parametrize("velocity", ["", "1.2"])
+def test_a_bearing_far_above_its_own_temperature_is_watched_with_no_limit(route, velocity):
+    rows = [f"P-1,MDE,2024-0{month}-05,{velocity},{degrees}" for month, degrees in enumerate((50, 53, 61, 72, 86), 1)]
+    (meter := route.folder / "m.csv").write_text("\n".join(["asset,point,date,velocity_mm_s,temp", *rows]))
+    route.plant.add(meter)
+    *earlier, last = route.plant.readings("P-1")
+    assert (
+        not any(each.findings[0].is_flagged for each in earlier)
+        and "above its baseline of 57" in last.findings[0].reason
+    )
+    for findings in (route.plant.findings(), route.plant.examine(last).findings):
+        assert [(each.label, each.suspect) for each in findings] == [("watch", "overheating")]

@@ -117,6 +117,10 @@ def test_a_list_as_people_save_it_gives_the_same_plant(plant, tmp_path, saved):
         ("Gear ratio", "3.09:1", {"ratio": "3.09"}),
         ("VFD?", "Y", {"drive": "yes"}),
         ("Drive type", "VFD + V-belt", {"drive": "yes"}),
+        ("Mtr spd", "900-1480", {"rpm": "1480", "drive": "yes"}),
+        ("Mounting", "spring isolators", {"support": "flexible"}),
+        ("Freq. of survey", "4 wks", {"interval_days": "28"}),
+        ("Motor bearings", "same as P-7", {}),
         ("MIB", "6312", {"motor_de_bearing": "6312"}),
         ("MIB", "2.8", {}),
         ("Lager BS", "6208", {"nde_bearing": "6208"}),
@@ -317,6 +321,13 @@ def test_doubtful_rows_are_neither_dropped_nor_taken_unsaid(plant):
     assert "only a name" in imported.notes[0] and "(Boiler house)" in imported.notes[0]
     with pytest.raises(VibdocError, match="line 3 has a stray quotation mark"):
         take(plant, 'Tag,Service\nP-1,Feed\nP-2,"Big\nP-3,Small\n')
+
+
+def test_titles_among_tags_are_no_machines_and_a_cell_may_refer_to_the_row_above(plant):
+    rows = ["DRYER,,", "F-101,V-belt 4xSPB,6314", "F-102,direct,same as 101", "F-103,,", "Total: 3 machines,,"]
+    imported = take(plant, "\n".join(["Tag,Drive,Motor DE brg", *rows]))
+    assert imported.added == ("F-101", "F-102", "F-103") and cells(plant)["F-102"]["motor_de_bearing"] == "6314"
+    assert "(DRYER)" in imported.notes[0] and not any("not used" in note for note in imported.notes)
 
 
 def test_a_list_keeps_what_a_machine_file_has_beyond_it(plant):

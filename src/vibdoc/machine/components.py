@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from vibdoc.machine.bearings import Bearing
-from vibdoc.machine.places import AXIAL, DRIVEN, RADIAL_DIRECTIONS, Place, direction_named, place_named
+from vibdoc.machine.places import AXIAL, DRIVEN, RADIAL_DIRECTIONS, Place, direction_named, place_named, with_direction
 from vibdoc.machine.tested import Tested
 
 SEU = "seu"  # the name of the shipped machine file
@@ -159,7 +159,7 @@ class Sensor:
 
     @property
     def name(self) -> str:
-        return f"{self.place} {self.direction}".strip() or f"channel {self.channel}"
+        return with_direction(self.place, self.direction) or f"channel {self.channel}"
 
     @property
     def where(self) -> Place:

@@ -89,6 +89,11 @@ def place_named(name: str) -> Place:
     return Place(unit, end, direction, " ".join(filter(None, [unit, end, *others])))
 
 
+def with_direction(point: str, direction: str) -> str:
+    """Such as "MDE horizontal". A name that says its direction already, as "MDE H" does, stays as it is."""
+    return point if place_named(point).direction == direction else f"{point} {direction}".strip()
+
+
 def _words(name: str) -> list[str]:
     text = name.casefold()
     for pattern, replacement in _SPELLINGS:

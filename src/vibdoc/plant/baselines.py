@@ -7,6 +7,7 @@ from statistics import median
 from vibdoc.plant.past import BASELINE_READINGS, Past, Trace
 from vibdoc.plant.records import LEVEL_UNITS
 from vibdoc.recordings.history import BEARING_LEVEL, levels
+from vibdoc.recordings.temperatures import TEMPERATURE
 from vibdoc.table.thresholds import HARMLESS_MM_S, LASTING_RISE, TOO_QUIET
 
 SETTLED_READINGS = 3  # that show a new normal
@@ -24,6 +25,7 @@ def usual_levels(trace: Trace, past: Past) -> dict[str, float]:
     """The baseline's overall levels, to which this reading's compare."""
     own, any_form = past.baseline_traces(trace.conditions), past.baseline_traces(trace.conditions.in_any_form())
     usual = {name: levels(name, any_form if name == "velocity" else own) for name in LEVEL_UNITS}
+    usual[TEMPERATURE] = levels(TEMPERATURE, any_form)
     return {name: float(f"{median(each):.4g}") for name, each in usual.items() if each}
 
 

@@ -36,7 +36,7 @@ def held_to(judged: JudgedRound, limits: Sequence[Limit]) -> JudgedRound:
         for signal in (each for each in signals if each.channel.name in readings):
             reading = readings[signal.channel.name]
             own = limits_for_reading(limits, reading.key, is_sure=reading.decided and reading.trace.calibrated)
-            passed[signal] = breaches(reading.trace.indicators, own)
+            passed[signal] = breaches(reading.trace.indicators, own, reading.usual)
     if not (any(passed.values()) and whole.model.for_any_machine):
         return judged
     results = [_with_breaches(result, passed.get(result.signal, [])) for result in whole.results]
@@ -56,7 +56,9 @@ def _with_breaches(result: SensorResult, passed: Sequence[Breach]) -> SensorResu
             findings[0] = replace(leading, severity=severity, basis=basis, support=(*leading.support, evidence))
             continue
         reason = f"{'Its temperature' if not breach.grades_a_fault else 'A level'} is above {breach.limit_name}."
-        own = Finding(breach.label, breach.severity, reason, signal=result.signal, support=(evidence,))
+        own = Finding(
+            breach.label, breach.severity, reason, signal=result.signal, support=(evidence,), suspect=breach.suspect
+        )
         others = [each for each in findings if each.is_alarm or (not own.is_alarm and each.label == Condition.WATCH)]
         findings = sorted([*others, own], key=lambda each: each.rank, reverse=True)
     return replace(result, findings=findings)

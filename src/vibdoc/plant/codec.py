@@ -143,7 +143,7 @@ def _reading_from(row: Row, folder: Path, limits: Sequence[Limit]) -> Reading:
         source=source_from(row, folder),
         point=row["point_name"],
         channel=row["channel"],
-        findings=with_limits(signs, trace["indicators"], own, row["point_name"]),
+        findings=with_limits(signs, trace["indicators"], own, details.get("usual", {}), row["point_name"]),
         not_checked=tuple(details["not_checked"]),
         rpm=trace["rpm"],
         calibrated=trace["calibrated"],

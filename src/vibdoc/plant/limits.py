@@ -24,6 +24,8 @@ from vibdoc.plant.records import Sign
 from vibdoc.plant.store import Store
 from vibdoc.recordings.temperatures import TEMPERATURE, in_celsius
 
+Levels = Mapping[str, float]  # by measure
+
 FEWEST_READINGS = 6  # sound ones, for a limit from the history
 _SCATTERS, _LEAST_RISES = (3, 6), (1.6, 2.5)  # of the alert and the danger limit
 _LEAST_DEGREES = (10, 20)
@@ -52,6 +54,7 @@ class Limit:
 
 # With no limit of the user's own, a bearing is watched from where common greases age fast.
 _HOT = Limit(TEMPERATURE, 95.0, None)
+_HOT_RISE_C = 25  # or from so far above its baseline, which is more than most rooms change
 
 
 def measure_named(text: str) -> str:
@@ -133,19 +136,23 @@ class Breach:
         return self.measure != TEMPERATURE
 
     @property
+    def suspect(self) -> Label | None:
+        return None if self.label.is_alarm else Heat.OVERHEATING
+
+    @property
     def sentence(self) -> str:
         indicator = INDICATORS[self.measure]
         now, most = (f"{each:.3g} {indicator.unit}".strip() for each in (self.level, self.limit))
         return f"{indicator.title}: {now}, above {self.limit_name} of {most}."
 
 
-def breaches(levels: Mapping[str, float], limits: Mapping[str, Limit]) -> list[Breach]:
-    """The gravest of the vibration's, and the temperature's."""
-    passed = sorted(_passed(levels, limits), key=lambda each: (each.severity.rank, each.level / each.limit))
+def breaches(levels: Levels, limits: Mapping[str, Limit], usual: Levels) -> list[Breach]:
+    """The gravest of the vibration's, and the temperature's. `usual` are the levels of the point's baseline."""
+    passed = sorted(_passed(levels, limits, usual), key=lambda each: (each.severity.rank, each.level / each.limit))
     return sorted({each.grades_a_fault: each for each in passed}.values(), key=lambda each: not each.grades_a_fault)
 
 
-def _passed(levels: Mapping[str, float], limits: Mapping[str, Limit]) -> Iterator[Breach]:
+def _passed(levels: Levels, limits: Mapping[str, Limit], usual: Levels) -> Iterator[Breach]:
     for name in sorted(limits.keys() & levels.keys()):
         level, own, label = levels[name], limits[name], Heat.OVERHEATING if name == TEMPERATURE else Condition.ABNORMAL
         if own.danger and level > own.danger:
@@ -154,14 +161,16 @@ def _passed(levels: Mapping[str, float], limits: Mapping[str, Limit]) -> Iterato
             yield Breach(name, level, own.alert, "the usual limit for a bearing", Condition.WATCH, Severity.MINOR)
         elif own.alert and level > own.alert:
             yield Breach(name, level, own.alert, "your alert limit", label, Severity.MODERATE)
+        elif own is _HOT and level - _HOT_RISE_C > usual.get(name, 0) > 0:
+            yield Breach(name, level, usual[name], "its baseline", Condition.WATCH, Severity.MINOR)
 
 
 def with_limits(
-    signs: Sequence[Sign], levels: Mapping[str, float], limits: Mapping[str, Limit], point: str = ""
+    signs: Sequence[Sign], levels: Levels, limits: Mapping[str, Limit], usual: Levels, point: str = ""
 ) -> tuple[Sign, ...]:
     """A reading's signs, and what its levels add. A limit that is passed grades the fault that the reading names."""
     held = list(signs)
-    for breach in breaches(levels, limits):
+    for breach in breaches(levels, limits, usual):
         if breach.grades_a_fault and held and (leading := held[0]).label.is_alarm:
             severity, reason = worst(leading.severity, breach.severity), f"{leading.reason} {breach.sentence}"
             urgency = max(leading.urgency, leading.label.urgency(severity), key=lambda each: each.rank)
@@ -169,7 +178,9 @@ def with_limits(
             held[0] = replace(leading, severity=severity, urgency=urgency, reason=reason, action=action)
             continue
         urgency = breach.label.urgency(breach.severity)
-        own = Sign(breach.label, breach.severity, point, breach.sentence, breach.label.action(urgency))
+        own = Sign(
+            breach.label, breach.severity, point, breach.sentence, breach.label.action(urgency), suspect=breach.suspect
+        )
         own = replace(own, excess=breach.level / breach.limit, urgency=urgency, measure=breach.measure)
         others = [each for each in held if each.label.is_alarm or (each.is_flagged and not own.label.is_alarm)]
         held = sorted([*others, own], key=lambda each: each.rank, reverse=True)

@@ -8,7 +8,7 @@ import numpy as np
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.units import dimension_of, without_unit
 from vibdoc.machine.components import Machine, Sensor
-from vibdoc.machine.places import place_named
+from vibdoc.machine.places import place_named, with_direction
 from vibdoc.recordings.history import History
 from vibdoc.recordings.loading import machine_of, read_baselines, read_with
 from vibdoc.recordings.profile import Profile
@@ -64,7 +64,7 @@ class Signal:
 
     @property
     def name(self) -> str:
-        return f"{self.point} {self.sensor.direction}".strip()
+        return with_direction(self.point, self.sensor.direction)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 _NOTHING = re.compile(r"(?i)[-–?]*|#?n[/.]?a\.?|nan|null|tb[acd]")
-_NO_ROW = re.compile(r"(?i)# .*|```.*|(grand |sub ?)?totals?(:?\s[\s\d]*|:\d*)?|sum|average|notes?:.*")
+_NO_ROW = re.compile(r"(?i)# .*|```.*|(grand |sub ?)?totals?(:.*|[\s\d]*)|sum|average|notes?:.*")
 
 
 def says_nothing(cell: str) -> bool:

@@ -74,6 +74,11 @@ def test_a_manifest_tells_files_of_one_name_apart_by_their_folders(served):
     assert [round(each.rpm, -3) for each in served.plant.readings("P-1")] == [1000, 2000, 3000]
 
 
+def test_a_meters_log_is_a_manifest_under_any_headings(served):
+    served.send(dropped(served, {"pen.csv": "Tag;Position;Date;Vel mm/s;Temp °C\nP-1;MDE;15.06.2026;1,6;50\n"})["go"])
+    assert served.plant.readings("P-1")[0].indicators == {"velocity": 1.6, "temperature": 50}
+
+
 def test_too_many_files_are_refused_with_a_remedy(served):
     assert "in parts" in dropped(served, {f"{number}.csv": "0" for number in range(501)})["error"]
 

@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
@@ -50,10 +51,21 @@ def is_manifest(path: Path, others: list[Path]) -> bool:
     if path.stat().st_size > _LARGEST_BYTES:
         return False
     try:
-        listed = {_name(row.file) for row in read_manifest(path)}
+        rows = read_manifest(path)
     except VibdocError:
         return False
-    return any(_name(other.name) in listed for other in others if other != path) or not _is_recording(path)
+    listed = {_name(row.file) for row in rows}
+    lists_others = any(_name(other.name) in listed for other in others if other != path)
+    return lists_others or _are_readings(rows) or not _is_recording(path)
+
+
+def _are_readings(rows: list[Row]) -> bool:
+    """A meter's log has a date in each row, and levels. A waveform has values below zero, or fractions of seconds."""
+    with suppress(VibdocError):
+        is_dated = all(time and not time.microsecond for time in parse_times(rows))
+        levels = [row.overalls() or row.temperature_c() for row in rows if not row.file]
+        return is_dated and any(levels)
+    return False
 
 
 def _is_recording(path: Path) -> bool:

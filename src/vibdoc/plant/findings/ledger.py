@@ -47,7 +47,7 @@ def _observation(row: Stored, limits: Sequence[Limit], unlike: Mapping[str, str]
         reading=row["id"],
         time=datetime.fromisoformat(row["time"]),
         key=key,
-        signs=with_limits(signs, levels, own),
+        signs=with_limits(signs, levels, own, details.get("usual", {})),
         levels=levels,
         usual=details.get("usual", {}),
         covered=tuple(details["covered"]),

@@ -9,7 +9,16 @@ from pathlib import Path
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.wording import quoted
 from vibdoc.plant.lists.meanings import ASSET, MEANINGS, UNUSED, Meaning
-from vibdoc.plant.lists.sheets import Corrections, Line, Sheet, column_of_tags, heading_key, meanings_in, read_sheets
+from vibdoc.plant.lists.sheets import (
+    Corrections,
+    Line,
+    Sheet,
+    column_of_tags,
+    group_titles,
+    heading_key,
+    meanings_in,
+    read_sheets,
+)
 from vibdoc.plant.points import asset_key
 from vibdoc.recordings.manifest import read_manifest
 
@@ -85,8 +94,8 @@ def read_list(path: Path, corrections: Corrections, remembered: Corrections) -> 
             continue
         shown = {heading_key(column.heading) for column in listed.columns}
         listed.columns += [column for column in _columns(sheet, own) if heading_key(column.heading) not in shown]
-        for line in sheet.lines if is_used else ():
-            _take(listed, line, sheet.headings, own)
+        if is_used:
+            _take_sheet(listed, sheet, own)
     for column in listed.columns:
         if column.meaning.endswith("_in_s") and "rms" not in column.heading.lower():
             listed.notes.add("A limit in in/s is taken as RMS. If it is a peak, correct its column.", column.heading)
@@ -136,6 +145,15 @@ def _example(meaning: Meaning | None, text: str) -> str:
     units = {"power_kw": " kW", "alert_mm_s": " mm/s RMS", "danger_mm_s": " mm/s RMS"}
     unit = units.get(meaning.fills[0], "") if meaning and read not in ("", "?") else ""
     return text[:40] if read.casefold() == text.casefold() else f"{text[:40]} → {read[:40] or 'none'}{unit}"
+
+
+def _take_sheet(listed: AssetList, sheet: Sheet, meanings: Sequence[Meaning | None]) -> None:
+    titles = {line.where for line in group_titles(sheet, meanings)}
+    for line in sheet.lines:
+        if line.where in titles:
+            listed.notes.add("A row of only words among the tags is taken for a title.", "".join(line.cells))
+        else:
+            _take(listed, line, sheet.headings, meanings)
 
 
 def _take(listed: AssetList, line: Line, headings: Sequence[str], meanings: Sequence[Meaning | None]) -> None:

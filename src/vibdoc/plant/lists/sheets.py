@@ -125,9 +125,16 @@ def _sheet(name: str, text: str, named: set[str]) -> Sheet:
         else:
             previous = next((each.cells for each in reversed(lines[-2:]) if not each.is_title), [""] * len(cells))
             lines.append(
-                Line(where, [previous[at] if _DITTO.fullmatch(cell) else cell for at, cell in enumerate(cells)])
+                Line(where, [previous[at] if _repeats(cell, previous) else cell for at, cell in enumerate(cells)])
             )
     return Sheet(name, _told_apart(headings), lines)
+
+
+def _repeats(cell: str, row_above: Sequence[str]) -> bool:
+    """A ditto mark, or "same as 101" below F-101."""
+    other = re.fullmatch(r"(?i)(?:same )?as (.{3,})", cell)
+    is_above = other and any(_TAG.fullmatch(each) and each.endswith(other[1]) for each in row_above)
+    return bool(is_above or _DITTO.fullmatch(cell))
 
 
 def _tidied(cell: str) -> str:
@@ -200,6 +207,14 @@ def _possible_meanings(sheet: Sheet) -> list[dict[str, int]]:
 
 def _mostly(holds: Callable[[str], object], cells: Sequence[str]) -> bool:
     return 2 * sum(bool(holds(cell)) for cell in cells) > len(cells)
+
+
+def group_titles(sheet: Sheet, meanings: Sequence[Meaning | None]) -> list[Line]:
+    """The rows that hold only words in a column of tags, such as "PUMP HOUSE"."""
+    column = meanings.index(MEANINGS[ASSET])
+    if not _mostly(_TAG.match, [line.cells[column] for line in sheet.lines if not line.is_title]):
+        return []
+    return [line for line in sheet.lines if line.is_title and _ONLY_WORDS.fullmatch(line.cells[column])]
 
 
 def column_of_tags(sheet: Sheet, meanings: Sequence[Meaning | None]) -> str | None:

@@ -73,7 +73,7 @@ def _note_bare_names(listed: AssetList, known: Mapping[str, Entry]) -> None:
     bare = [key for key, row in listed.rows.items() if len(row) == 1]
     for key in bare if len(bare) < len(listed.rows) else ():
         if key not in known:
-            trouble = "A row holds only a name. If that is no machine, delete the row, or `plant forget` it."
+            trouble = "A row holds only a name. If that is no machine, delete the row before you import the list."
             listed.notes.add(trouble, listed.rows[key][ASSET])
 
 

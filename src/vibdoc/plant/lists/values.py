@@ -70,15 +70,15 @@ _CRITICALITIES = {
     "D": "d|4|very low|run to failure|rtf",
     "E": "e|5",
 }
+_VARIABLE = "vfd|vsd|inverter|variable"
 _YES_OR_NO = {
-    "yes": "y|yes|true|x|1|ja|vfd|vsd|inverter|variable",
-    "": "|n|no|false|0|nein|dol|fixed|soft start(er)?",
+    "yes": f"y|yes|true|x|1|ja|(direct )?({_VARIABLE})( .*)?",
+    "": r"n|no|false|0|nein|(dol|direct|coupl\w+|fixed|soft start(er)?)\b.*",
 }
-_TRANSMISSION = re.compile(r"\b(?:(?:v ?)?(belt|gear|chain)\w*|direct|coupl\w+|driven?|and|with)\b")
 _DIAMETER = Scale("diameter", "mm", dict.fromkeys(("mm", "in", "inch", '"'), 1.0), usual=(1, 999))
 _FRACTION = re.compile(r"(?:(\d+)[ -])?(\d)/([2348])(?!\d)")
 _SLEEVES = re.compile(r"(?i)\b(sleeve|journal|plain|babbitt?|white ?metal|tilt(ing)?[ -]?pad)\b")
-_ONLY_ROLLING = re.compile(r"(?i)(ball|roller|rolling( element)?|anti[- ]?friction)( bearings?)?")
+_NO_DESIGNATION = re.compile(r"(?i)(ball|roller|rolling( element)?|anti[- ]?friction)( bearings?)?|(same|as|see) .*")
 
 
 def _words(text: str) -> str:
@@ -140,6 +140,12 @@ def speed(text: str) -> str:
     return number_text(rpm) if rpm else ""
 
 
+def top_speed(text: str) -> tuple[str, str]:
+    """The speed, and "variable" where it is the top of a range such as 900-1480."""
+    lowest, *top = re.split(r"(?<=\d) ?(?:[-–~…]|\.\.+|to) ?(?=\d{2})", text, maxsplit=1)
+    return (speed(top[0]), "variable") if top else (speed(lowest), "")
+
+
 def mains(text: str) -> str:
     return number_text(_MAINS.parse(text))
 
@@ -175,10 +181,9 @@ def criticality_score(text: str) -> str:
 
 def drive(text: str) -> tuple[str, str]:
     """Whether it has a variable-frequency drive, and any belt, gear or chain: lists head both "Drive"."""
-    steps = filter(None, _TRANSMISSION.findall(_words(text)))
-    return _one_of(_YES_OR_NO, _TRANSMISSION.sub("", text.casefold().replace("-", " ")), "Give yes or no."), next(
-        steps, ""
-    )
+    if step := re.search(r"belt|gear|chain", text.casefold()):
+        return "yes" if re.search(_VARIABLE, text.casefold()) else "", step[0]
+    return _one_of(_YES_OR_NO, text, "Give yes or no."), ""
 
 
 def diameter(text: str) -> str:
@@ -187,8 +192,8 @@ def diameter(text: str) -> str:
 
 def support(text: str) -> str:
     spellings = {
-        "rigid": "r|rigid|stiff|solid|grouted|concrete",
-        "flexible": "f|flex|flexible|soft|resilient|isolated|springs?",
+        "rigid": "r|(rigid|stiff|solid|grouted|concrete)( (base|block|plinth|foundation))?",
+        "flexible": r"f|(flex|soft|resilient|isolat|spring|rubber|anti vibration).*",
     }
     return _one_of(spellings, text, "Give rigid or flexible.")
 
@@ -218,10 +223,10 @@ def ratio(text: str) -> str:
 
 
 def bearing(text: str) -> str:
-    """As written, to be looked up later. Text that only says that it rolls names none."""
+    """As written, to be looked up later. Text that only says that it rolls, or refers elsewhere, names none."""
     if _SLEEVES.search(text):
         return SLEEVE
-    if _ONLY_ROLLING.fullmatch(text):
+    if _NO_DESIGNATION.fullmatch(text):
         raise VibdocError(f"{text!r} names no bearing. Give a designation, such as 6312.")
     return as_typed(re.sub(r"(?i)^2 ?[x×] ?(?=\w*\d{3})| ?\(?[x×] ?2\)?$", "", text))
 
