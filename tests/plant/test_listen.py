@@ -336,7 +336,9 @@ def test_a_temperature_may_come_by_itself_and_a_topic_does_not_rename_an_area(fe
 def test_a_bare_value_is_named_by_its_topic(feed):
     for name, value in {"velocity_rms_mm_s": "9.5", "temperature": "140 °F", "envelope_gE": '"1.5"'}.items():
         assert fed(feed, value, topic=f"plant/P-1/MDE/{name}").added == 1
-    assert fed(feed, "3.1", topic="plant/P-1/MDE/battery").set_aside == 1
+    assert fed(feed, "3.1", topic="plant/P-1/MDE/pressure").set_aside == 1
+    status = fed(feed, '{"battery": 3.1, "rssi": -70}', topic="plant/P-1/MDE/status")
+    assert status.set_aside == 0 and "passed over" in status.notes[0] and feed.add_waiting() is None
     trends = {each.indicator: each.values for each in feed.plant.trends("P-1")}
     assert trends == {"velocity": (9.5,), "temperature": (60,), "envelope": (1.5,)}
     assert feed.plant.asset("P-1").state == "alarm"

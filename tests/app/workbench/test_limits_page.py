@@ -30,3 +30,11 @@ def test_limits_are_set_in_the_unit_that_shows_taken_from_the_history_and_remove
     page.locator("#own tr", has_text="Velocity").get_by_role("button").click()
     expect(page.locator("#own")).not_to_contain_text("Velocity")
     assert served.plant.limits("P-1") == [Limit("temperature", 60, 70, "MDE")] and not served.plant.findings()
+
+
+def test_the_page_opens_on_what_is_measured_and_finds_it_in_any_of_a_points_readings(served, tmp_path):
+    rows = ["asset,point,time,displacement (µm),Env (gE)", "K-1,DE,2024-01-05 09:00,,1", "K-1,DE,2024-01-05 09:01,40,"]
+    (history := tmp_path / "history.csv").write_text("\n".join(rows), encoding="utf-8")
+    served.plant.add(history)
+    assert "peak to peak at each point" in served.client.get("/limits?name=K-1").text
+    assert "unit at each point" in served.client.get("/limits?name=K-1&measure=envelope").text

@@ -98,3 +98,13 @@ def test_a_folder_that_is_dragged_onto_the_page_keeps_its_subfolders(served, vis
     page.click("text=Add and diagnose")
     page.wait_for_url("**/readings/*")
     assert places(served.plant) == {("P-101", "MDE", datetime(2026, 3, 14))}
+
+
+def test_a_form_that_is_sent_before_the_scripts_have_come_waits_for_them(served, visit):
+    address, page, held = dropped(served, {"P-1.json": message()})["go"], visit(served), []
+    page.route("**/forms.js", lambda request: held.append(request))
+    page.goto(address, wait_until="commit")
+    page.click("text=Add and diagnose", no_wait_after=True)
+    held[0].continue_()
+    page.unroute("**/forms.js")
+    page.wait_for_url("**/readings/*")

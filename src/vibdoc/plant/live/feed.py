@@ -15,7 +15,7 @@ from vibdoc.plant.live import silence
 from vibdoc.plant.live.inbox import Inbox, Message
 from vibdoc.plant.live.messages import Arrival, arrival_of, set_aside
 from vibdoc.plant.live.thinning import KEEP_DAYS, remove_file, thin
-from vibdoc.plant.live.topics import Pattern
+from vibdoc.plant.live.topics import Pattern, is_about_the_sensor
 from vibdoc.plant.naming import Machines
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.points import asset_key
@@ -24,6 +24,7 @@ from vibdoc.recordings.manifest import Row
 from vibdoc.recordings.settings import Settings
 
 AT_ONCE = 250  # messages
+_LONGEST_STATUS_BYTES = 1000  # a longer message may be a waveform that is not understood
 _ZONES = timedelta(hours=14)  # by which a sensor's clock may differ from the plant's
 
 
@@ -80,6 +81,10 @@ class Feed:
         except OSError:
             raise  # a full disk is no fault of a message
         except Exception as error:  # one message that breaks a reader must not hold up all that follow
+            if is_about_the_sensor(message.topic) and len(message.payload) < _LONGEST_STATUS_BYTES:
+                self.inbox.remove(message.id)
+                fed.notes.append("Messages on a sensor's own state are passed over, where they hold no reading.")
+                return None
             self.inbox.set_aside(message.id, set_aside(message, self.plant))
             fed.set_aside += 1
             fed.notes.append(f"A message of {quoted(message.topic)} is in {SET_ASIDE}/, and was not added: {error}")

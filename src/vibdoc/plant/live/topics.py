@@ -8,8 +8,9 @@ from vibdoc.machine.places import is_direction, place_named
 
 NAMES = ("area", "asset", "point", "direction")
 # Levels that say what a message holds, and not where it is from.
+_STATUS = r"status|state|heartbeat|lwt|online|availability|battery|rssi|config|info"
 _CONTENT = re.compile(
-    r"(?i)data|json|raw|up|uplink|telemetry|readings?|measurements?|vib(ration)?|acc(el(eration)?)?|vel(ocity)?"
+    rf"(?i){_STATUS}|data|json|raw|up|uplink|telemetry|readings?|measurements?|vib(ration)?|acc(el(eration)?)?|vel(ocity)?"
     r"|wave(form)?s?|spectr(um|a)|fft|envelope|overalls?|rms|temp(erature)?"
 )
 
@@ -46,6 +47,11 @@ class Pattern:
 
     def _is_free(self, number: int) -> bool:
         return self._levels[min(number, len(self._levels) - 1)] in ("+", "#")
+
+
+def is_about_the_sensor(topic: str) -> bool:
+    """Whether its last level says that it carries a sensor's own state, which need hold no reading."""
+    return bool(re.fullmatch(_STATUS, topic.rpartition("/")[2], re.IGNORECASE))
 
 
 def _before_a_point(levels: list[str]) -> list[int]:

@@ -20,6 +20,7 @@ from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import Reading, motion_among
 
 router = APIRouter(prefix="/limits")
+_READINGS_SEARCHED = 12  # of each point, whose forms come one after another
 
 
 def _standard(reading: Reading, measure: str) -> dict[str, float]:
@@ -28,10 +29,12 @@ def _standard(reading: Reading, measure: str) -> dict[str, float]:
 
 
 @router.get("")
-def limits_page(bench: Bench, name: str, measure: str = "velocity") -> HTMLResponse:
-    asset, measure = bench.asset(name), measure_named(measure)
-    own, latest = bench.plant.limits(asset.name), bench.plant.readings(asset.name, last=1)
-    trended = {each for reading in latest for each in reading.indicators}
+def limits_page(bench: Bench, name: str, measure: str = "") -> HTMLResponse:
+    asset = bench.asset(name)
+    own, recent = bench.plant.limits(asset.name), bench.plant.readings(asset.name, last=_READINGS_SEARCHED)
+    trended = {name: level for reading in recent for name, level in reading.indicators.items()}
+    measure = measure_named(measure or motion_among(trended))
+    latest = {each.point: each for each in recent if measure in each.indicators and each.calibrated}
     offered = {each.point: each for each in _offered(bench, asset.name, measure)}
     points = [
         (
@@ -40,8 +43,7 @@ def limits_page(bench: Bench, name: str, measure: str = "velocity") -> HTMLRespo
             limits_at(own, PointKey.of(each.point, "")).get(measure),
             _standard(each, measure),
         )
-        for each in sorted(latest, key=lambda each: each.point)
-        if measure in each.indicators and each.calibrated
+        for each in sorted(latest.values(), key=lambda each: each.point)
     ]
     train = train_of(machine_of_asset(asset), spots_of_asset(asset))
     return page(
