@@ -495,7 +495,7 @@ def test_an_early_forecast_does_not_make_work_late_beside_a_later_limit():
 
     rounds = heading(0, 50, 110), heading(21, 60, 95), heading(42, 55, 70), heading(84, 20, 28)
     assert [story(*rounds[:n])[0].due.date() for n in (1, 3, 4)] == [day(n).date() for n in (110, 110, 104)]
-    assert story(*rounds)[0].due_basis == "by the forecast of 2024-03-25"
+    assert story(*rounds)[0].due_basis == "as it was heading for its limit on 2024-03-25"
 
 
 def test_what_a_repair_leaves_says_so_and_the_mended_fault_is_not_said_to_show():
@@ -508,3 +508,18 @@ def test_an_alarm_with_only_a_suspect_takes_the_name_of_what_then_shows_there():
     elsewhere = seen(30, sign(Condition.WATCH, "minor", suspect=MISALIGNED), at="PDE")
     assert [each.label for each in story(first, [seen(30, dry), elsewhere])] == ["lubrication"]
     assert len(story(first, seen(30, dry, level=2))) == 2
+
+
+@pytest.mark.parametrize(
+    ("mended", "then", "at", "stage"),
+    [
+        (UNBALANCE, OUTER, "MDE", "verified"),
+        (OUTER, INNER, "PDE", "verified"),
+        (OUTER, LABELS["lubrication"], "MDE", "failed"),
+        (OUTER, MISALIGNED, "PDE", "failed"),
+    ],
+)
+def test_a_repair_fails_only_by_a_fault_that_it_could_have_caused(mended, then, at, stage):
+    after = [seen(30, *[sign(then)] * (at == point), at=point, level=1) for point in ("MDE", "PDE")]
+    repaired, new = story(seen(0, sign(mended)), event(10, "repair"), after)
+    assert (repaired.stage, repaired.is_open, new.label, new.is_open) == (stage, False, then, True)

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import zipfile
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -230,3 +230,11 @@ def test_a_plant_of_0_3_0_keeps_its_numbers_events_and_acknowledgements(tmp_path
 )
 def test_a_cause_is_taken_for_a_label_only_where_it_is_another_form_of_its_name(typed, label):
     assert label_found(typed) == label
+
+
+def test_a_date_that_is_nearer_than_the_grade_asks_for_says_why(route):
+    meter(route, 1, 1, 1, 1.6, 2.6, 4.2)
+    (early,) = route.plant.findings(now=datetime(2024, 6, 6))
+    (finding,) = route.plant.findings(now=early.due - timedelta(days=10))
+    assert (finding.severity, early.priority, finding.priority) == ("minor", 3, 2)
+    assert finding.action.endswith(f"by {finding.due:%Y-%m-%d}, as it was heading for its limit on 2024-06-05.")

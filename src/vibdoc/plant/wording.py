@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from vibdoc.core.labels import Severity
 from vibdoc.plant.records import DAY, Asset, Forecast, Repair, State
+from vibdoc.table.thresholds import LOAD_RISE
 
 DEADLINE = 14 * DAY  # of a moderate fault
 
@@ -33,7 +34,7 @@ def forecast_sentence(forecast: Forecast) -> str:
 def failed_repair_sentence(repair: Repair) -> str:
     sentence = f"The repair on {repair.time:%Y-%m-%d} failed"
     sound, after = repair.sound.get("velocity"), repair.after.get("velocity")
-    if sound and after and after > sound:
+    if sound and after and after > LOAD_RISE * sound:
         return (
             f"{sentence}: the velocity was {sound:.2g} mm/s when the machine was sound, and {after:.2g} mm/s after it."
         )

@@ -102,7 +102,7 @@ def _after_word(track: Track, event: Event, seen: int) -> Track:
         track = _graded(track, call, event)
     if event.due:
         track = replace(track, call=replace(track.call or call, sets_due=True, saw=track.own))
-        track = replace(track, due=None, urgency=Urgency.NONE).due_by(event.due, event.time, "as it was set")
+        track = replace(track, due=None, urgency=Urgency.NONE).due_by(event.due, event.time, "as a person set it")
     if event.kind == EventKind.PLAN or event.order:
         stage = Stage.PLANNED if track.is_open else track.stage
         track = replace(track, stage=stage, order=event.order or track.order)

@@ -9,7 +9,7 @@ from vibdoc.core.labels import Condition, Severity, Urgency
 from vibdoc.plant.findings.rounds import Observation, Observations, Showing, able_to_show, showings_in
 from vibdoc.plant.findings.subjects import Closeness, closeness, is_of_a_bearing, level_names, rings
 from vibdoc.plant.findings.tracks import Track, named
-from vibdoc.plant.records import DAY, Forecast, Stage
+from vibdoc.plant.records import DAY, Forecast, Stage, Subject
 from vibdoc.table.point import LIKE_SPEED
 from vibdoc.table.thresholds import LASTING_RISE, LOAD_RISE
 
@@ -216,8 +216,8 @@ def _with_deadline(track: Track, showing: Showing, last: Showing | None) -> Trac
     forecast = observation.forecast
     if forecast and track.label.is_alarm and forecast.indicator in ("velocity", *level_names(track.subject)):
         day = max(_day_to_act(forecast, last), observation.time)
-        track = track.due_by(day, observation.time, f"by the forecast of {observation.time:%Y-%m-%d}")
-    return track.as_of(observation.time)
+        track = track.due_by(day, observation.time, f"as it was heading for its limit on {observation.time:%Y-%m-%d}")
+    return track
 
 
 def _day_to_act(forecast: Forecast, last: Showing | None) -> datetime:
@@ -281,11 +281,18 @@ def _has_just_failed(before: Track, track: Track) -> bool:
     return before.stage == Stage.DONE and track.stage == Stage.FAILED
 
 
+def _may_be_its_doing(repaired: Subject, new: Showing, rise: float) -> bool:
+    """Any work may leave a machine shaking, but only work on a bearing or a gear leaves that one damaged."""
+    if rings(new.sign.fault):
+        return new.sign.label.is_alarm and rings(*repaired.faults) and repaired.housing == new.subject.housing
+    return new.sign.label.is_alarm or rise >= WORSE_THAN_SOUND
+
+
 def _with_verdict(track: Track, new: Sequence[Showing], time: datetime) -> Track:
-    """The fault has gone. The repair still fails if it has left the machine with another."""
+    """The fault has gone. The repair still fails if it has left the machine with another that it could have caused."""
     repair = track.repairs[-1]
     rise = repair.after.get("velocity", 0) / (repair.sound.get("velocity") or math.inf)
-    left = [each.sign for each in new if each.sign.label.is_alarm or rise >= WORSE_THAN_SOUND]
+    left = [each.sign for each in new if _may_be_its_doing(track.subject, each, rise)]
     if not left:
         return replace(track, stage=Stage.VERIFIED).noting(time, "The repair passed: the fault no longer shows.")
     track = replace(track, stage=Stage.FAILED, repairs=(*track.repairs[:-1], replace(repair, passed=False)))

@@ -8,7 +8,7 @@ from itertools import count, groupby
 from sqlite3 import Row as Stored
 
 from vibdoc.core.errors import VibdocError
-from vibdoc.core.labels import Condition, Severity
+from vibdoc.core.labels import Condition, Severity, Urgency
 from vibdoc.core.storage import content_checksum
 from vibdoc.plant import codec
 from vibdoc.plant.field_tests import results_of
@@ -20,6 +20,7 @@ from vibdoc.plant.limits import Limit, limits_for_reading, limits_of, with_limit
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import LEVEL_UNITS, Event, PlantFinding, Sign, Subject
 from vibdoc.plant.store import Store
+from vibdoc.plant.wording import DEADLINE
 
 _PREFIX = "WO-"
 
@@ -158,12 +159,18 @@ def findings_in(store: Store, now: datetime, asset: int | None = None, *, closed
 def _as_of(finding: PlantFinding, now: datetime) -> PlantFinding:
     if not finding.is_open:
         return replace(finding, action="" if finding.closed else "Measure it, to confirm the repair.")
-    if finding.due is None or finding.due.date() >= now.date():
+    if (due := finding.due) is None:
         return finding
+    if finding.urgency == Urgency.PLANNED and due - now <= DEADLINE:  # it can no longer wait for a stop
+        finding = replace(finding, urgency=Urgency.WEEKS)
+    if due.date() >= now.date():  # a date that is nearer than its grade asks for has to say why
+        is_early = finding.label.urgency(finding.severity).rank < finding.urgency.rank < Urgency.NOW.rank
+        said = f"{finding.action.removesuffix('.')}, {finding.due_basis}."
+        return replace(finding, action=said) if is_early and finding.due_basis else finding
     # "Within two weeks" would read as time in hand.
     action = finding.action if finding.is_pressing else f"{finding.label.task[0].upper()}{finding.label.task[1:]}."
-    due = ", ".join(filter(None, [f"{finding.due:%Y-%m-%d}", finding.due_basis]))
-    return replace(finding, late=True, action=f"{action} It was due on {due}.")
+    when = ", ".join(filter(None, [f"{due:%Y-%m-%d}", finding.due_basis]))
+    return replace(finding, late=True, action=f"{action} It was due on {when}.")
 
 
 def spelt_out(number: str) -> str:

@@ -130,11 +130,6 @@ class Track:
         grade = "found" if self.severity == Severity.UNKNOWN else self.severity
         return replace(track, due=due, due_basis=f"as it was {grade} on {time:%Y-%m-%d}")
 
-    def as_of(self, time: datetime) -> Self:
-        """Work that could wait for a planned stop no longer can, once its date is two weeks off."""
-        is_near = self.due is not None and self.due - time <= _TIME_TO_ACT[Urgency.WEEKS]
-        return replace(self, urgency=Urgency.WEEKS) if is_near and self.urgency == Urgency.PLANNED else self
-
     def due_by(self, due: datetime, time: datetime, basis: str) -> Self:
         """With a date that was set at a time, and as urgent as that makes it, unless it has a nearer one."""
         if self.due and self.due <= due:
