@@ -128,3 +128,11 @@ def test_a_report_with_a_forecast_has_one_action_and_the_pages_own_echoes(served
     echoes = sum(each.findings[0].echo for each in served_demo.plant.rounds(finding.asset)[-1].readings)
     assert printed.count("It hears the fault") == echoes > 2
     assert set(re.findall(r'<tr class="own"><td>([^<]*)', report)) == {"fan 1×"} and "0.999×" not in printed
+
+
+def test_no_form_of_the_faulty_point_itself_is_an_echo(served, tmp_path):
+    lines = {SHAFT_HZ: 0.7, BPFI_HZ: 0.4, 2 * BPFI_HZ: 0.7, 3 * BPFI_HZ: 0.3, 4 * BPFI_HZ: 0.2}
+    for heading in ("Envelope (gE)", "Velocity (mm/s)"):
+        add_spectrum(served, tmp_path, heading, 1, lines)
+    assert sorted(each.findings[0].echo for each in served.plant.readings("M-1")) == [False, True]
+    assert "shape echo" not in served.client.get("/machine?name=M-1").text

@@ -18,8 +18,14 @@ def finding_state(finding: Sign | WorkOrder) -> str:
     return state_of(finding.label, finding.severity)
 
 
-def point_state(point: PointState | Reading) -> str:
-    """A bearing that only hears its neighbour's fault must not look like the one to replace."""
+def point_state(point: PointState | Reading, in_round: Collection[Reading] = ()) -> str:
+    """A bearing that only hears its neighbour's fault must not look like the one to replace.
+
+    The faulty point's own readings are no echoes, whichever of its forms shows the fault best.
+    """
+    forms = [each.findings[0] for each in in_round if each.point == point.findings[0].point]
+    if any(each.label.is_alarm and not each.echo for each in forms):
+        return finding_state(point.findings[0])
     own = [finding for finding in point.findings if not finding.echo]
     is_echo = point.findings[0].echo and not any(finding.label.is_alarm for finding in own)
     return "echo" if is_echo else finding_state(own[0])
@@ -56,6 +62,7 @@ def spots_of_round(readings: Collection[Reading]) -> list[Spot]:
         levels = reading.levels
         spot = _spot(reading.point, reading, reading.id, levels.get("velocity"), levels.get("displacement"))
         twins = [each for each in readings if (each.point, each.form) == (reading.point, reading.form)]
+        spot = replace(spot, state=point_state(reading, readings))
         if reading.form == "envelope":
             spot = replace(spot, text="envelope")
         elif len(twins) > 1 and reading.bandwidth > min(each.bandwidth for each in twins):

@@ -14,7 +14,7 @@ from vibdoc.app.workbench.bench import Bench, machine_of_asset
 from vibdoc.app.workbench.forms import Fields, blaming
 from vibdoc.app.workbench.jobs import Progress
 from vibdoc.app.workbench.pages import page
-from vibdoc.app.workbench.states import spots_of_asset, spots_of_round
+from vibdoc.app.workbench.states import point_state, spots_of_asset, spots_of_round
 from vibdoc.app.workbench.train import train_of
 from vibdoc.app.workbench.views.finding import FINDABLE
 from vibdoc.detectors.registry import FAULTS, INDICATORS
@@ -47,6 +47,7 @@ def machine_page(bench: Bench, name: str, rounds: int = ROUNDS_AT_FIRST) -> HTML
         points=[spot.name for spot in train_of(machine, spots_of_round(measured.values())).spots],
         has_files=any(reading.source.path for reading in measured.values()),
         rounds=visits[-rounds:],
+        states=[point_state(each, visit.readings) for visit in visits[-rounds:] for each in visit.readings],
         more_rounds=10 * rounds if len(visits) > rounds else None,
         orders=bench.plant.work_orders(asset.name),
         events=sorted(bench.plant.events(asset.name), key=lambda event: event.time, reverse=True),
