@@ -8,7 +8,7 @@ from vibdoc.agent.catalogue import declarations_of
 from vibdoc.agent.chat.accounting import LeftOver, is_used, left_over, text_of, used_by
 from vibdoc.agent.chat.answer import Answer
 from vibdoc.agent.chat.calls import QUERY
-from vibdoc.agent.chat.clearance import SOFTENING, NoClearance, calls_it_sound, machine_meant
+from vibdoc.agent.chat.clearance import SOFTENING, NoClearance, calls_it_sound, is_outranking, machine_meant
 from vibdoc.agent.chat.lexicon import lexicon
 from vibdoc.agent.chat.safety import UNNAMED_SIGN, Hazard, Symptom, calls_for_stop, is_all_clear
 from vibdoc.agent.chat.turn import Request, State, Turn
@@ -168,7 +168,7 @@ def answer(state: State, turn: Turn) -> State:
     notes = list(dict.fromkeys(turn.notes))
     turn.requests[:0] = [] if warnings or refusals else _not_used(kept, turn)
     requests = [*dict.fromkeys(turn.requests), *([_request(turn.awaited, turn.on_web)] if turn.awaited else [])]
-    if urgent:
+    if urgent or any(map(is_outranking, statements[:1])):
         notes, requests = [], [*notes, *requests]
     rewords_verdict = turn.writer.name == "lora" and any(each.evidence.kind == "verdict" for each in statements)
     case = turn.case(turn.focus) if rewords_verdict and turn.focus.has_recording else None

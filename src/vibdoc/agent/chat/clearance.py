@@ -70,7 +70,8 @@ def _clears(statement: Statement) -> bool:
     return advice.may_run if isinstance(advice, RunningAdvice) else calls_it_sound(statement)
 
 
-def _is_outranking(statement: Statement) -> bool:
+def is_outranking(statement: Statement) -> bool:
+    """Whether it says that a newer level or a higher speed outranks the recording."""
     return isinstance(statement.evidence, RunningAdvice) and statement.evidence.is_outranked
 
 
@@ -154,8 +155,8 @@ def _objection(statements: list[Statement], call: Call, turn: Turn) -> NoClearan
 def earned(statements: list[Statement], call: Call, turn: Turn) -> list[Statement]:
     """A tool's statements, with a refusal in place of any clearance that is not earned."""
     if call.tool == RUNNING and call.only_to_contradict:
-        return [each for each in statements if _is_outranking(each)]
-    if call.tool != RUNNING and any(map(_is_outranking, turn.statements)):
+        return [each for each in statements if is_outranking(each)]
+    if call.tool != RUNNING and any(map(is_outranking, turn.statements)):
         return [each for each in statements if each.topic not in SOFTENING]
     if not any(map(_clears, statements)):
         return statements

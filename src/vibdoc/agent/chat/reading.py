@@ -1,7 +1,6 @@
 """What each clause of a message asks for or warns of, read in the light of the others."""
 
 from dataclasses import replace
-from math import inf
 from typing import Any
 
 from vibdoc.agent.catalogue import TOOLS, is_calculator
@@ -18,6 +17,7 @@ from vibdoc.agent.chat.intents import classifier
 from vibdoc.agent.chat.mentions import Mentions, read_mentions
 from vibdoc.agent.chat.safety import (
     DANGEROUS_SCORE,
+    LIKELIEST_BONUS,
     Caution,
     Doubt,
     Hazard,
@@ -42,23 +42,28 @@ def _only_warns(request: Request) -> bool:
     return warning is not None and not is_question(request.text) and not request.intent.startswith("advise")
 
 
+def _danger(clause: Mentions, intent: str) -> float:
+    """How like the examples of a hazard, or of unsafe work, a clause is."""
+    scores = classifier().scores(clause)
+    return scores[intent] + LIKELIEST_BONUS * (next(iter(scores)) == intent)
+
+
 def _likeness(clause: Mentions) -> Caution | None:
-    """A part of a clause counts only for a stop, and in a question only if it outscores what the question asks."""
-    if not (left_over(clause, ()).words or "heat" in {name for term in clause.terms for name in term.gives}):
+    """What a question takes for granted counts only for a stop, and only if it outscores what the question asks."""
+    if not (left_over(clause, ()).words or any("heat" in term.gives for term in clause.terms)):
         return None  # plain words tell of no danger
-    scores = feasible_scores(clause, classifier())
     if (observed := observation_in(clause.text)) == clause.text:
-        return warning_by_likeness(clause.text, scores.get("hazard", -inf))
-    score = classifier().scores(read_mentions(observed))["hazard"]
-    least = max(DANGEROUS_SCORE, *scores.values()) if is_question(clause.text) else DANGEROUS_SCORE
-    return warning_by_likeness(observed, score) if score >= least else None
+        return None if is_question(clause.text) else warning_by_likeness(clause.text, _danger(clause, "hazard"))
+    score = _danger(read_mentions(observed), "hazard")
+    asked = feasible_scores(clause, classifier()).values() if is_question(clause.text) else ()
+    return warning_by_likeness(observed, score) if score >= max([DANGEROUS_SCORE, *asked]) else None
 
 
 def _caution(clause: Mentions, turn: Turn) -> Caution | None:
     """A statement is weighed as a hazard whatever else it is more like, and so is each part of a clause."""
     parts = [read_mentions(part, turn.names) for part in parts_of(clause.text)]
     told = [part for part in parts if len(parts) > 1 and len(part.outline.split()) >= SHORTEST_REPORT]
-    if is_unsafe_work(clause.text, max(classifier().scores(each)["unsafe_work"] for each in (clause, *told))):
+    if is_unsafe_work(clause.text, max(_danger(each, "unsafe_work") for each in (clause, *told))):
         return UnsafeWork()
     stops = (_likeness(part) for part in told if is_statement(part.text))
     return next(filter(calls_for_stop, stops), None) or _likeness(clause)

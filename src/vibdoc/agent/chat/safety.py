@@ -10,11 +10,9 @@ from vibdoc.core.numbers import NUMBER, parse_number
 
 # Makers of rolling bearings and pumps commonly alarm at 80 to 85 °C on the housing, and trip at 90 to 95 °C.
 ALARM_CELSIUS, TRIP_CELSIUS = 80, 90
-# The classifier's scores for a hazard. In cross-validation 66% of the hazards and 7% of the harmless remarks reach the
-# first, and 92% and 28% the second.
-DANGEROUS_SCORE, DOUBTFUL_SCORE = 0.0, -0.6
-# In cross-validation 62% of the examples of unsafe work reach it, and under 1 in 1,000 harmless ones.
-UNSAFE_WORK_SCORE = 0.0
+# The classifier's scores for a hazard or unsafe work, chosen on messages that it had not seen. A danger counts for
+# `LIKELIEST_BONUS` more where a clause is like nothing else as much.
+DANGEROUS_SCORE, DOUBTFUL_SCORE, LIKELIEST_BONUS = 0.0, -0.6, 0.35
 UNNAMED_SIGN = "something that sounds dangerous"
 _TEMPERATURE = pattern(
     rf"(?<![\w.-])({NUMBER}) ?(?:(?:°|º|deg(?:rees?)?) ?(c|f)?(?:elsius|ahrenheit)?|(c|f)(?:elsius"
@@ -53,11 +51,11 @@ _HARMLESS = pattern(
     r"|burn\w* (?:through (?:the |these |my |our )?(?:files|budget|backlog|list|cash|money)|the midnight|daylight)"
     r"|(?:spectrum|peak|envelope|waveform|noise floor|trend|list|backlog|budget|phone|inbox|dashboard) (?:\w+ ){0,3}?"
     r"(?:on fire|scream\w*|explod\w*|hammering|blow\w* up|smoke)|(?<=what is )on fire|on fire [io]n the (?:\w+ )?list"
-    r"|smoke (?:vent|detector test)\w*|bleeding (?:us|money|the (?:air|pump|line))"
+    r"|blowing smoke(?! (?:out|from))|hot mess|smoke (?:vent|detector test)\w*|bleeding (?:us|money|the (?:air|pump|line))"
 )
 # A denial reassures, but for what a machine cannot do without.
 _REASSURING = pattern(
-    r"\b(?:no|not|never)\b(?! (?:\w+ )?(?:oil(?! leak)|grease(?! leak)|cool|guard|turn|rotat|budge|stop|breath|hear))"
+    r"\b(?:no|not|never)\b(?! (?:\w+ )?(?:oil(?! leak)|grease(?! leak)|cool|guard|turn|rotat|budge|stop|breath|hear|mov|answer|respond|cover|isolat|lock))"
 )
 # That a sign has passed does not undo it.
 _PASSED = pattern(r"[^.;?!]{0,20}\b(?:any ?more|any longer|but it (?:was|did))\b")
@@ -163,7 +161,7 @@ def calls_for_stop(evidence: Evidence | None) -> bool:
 def is_unsafe_work(message: str, score: float = -inf) -> bool:
     """Whether it is done, planned or only asked about. `score` is how like the examples of such work it is."""
     says = {name for name, words in lexicon().work.items() if words.search(message)}
-    is_unsafe = (score >= UNSAFE_WORK_SCORE and "routine" not in says) or bool(says & {"entry", "defeat"})
+    is_unsafe = (score >= DANGEROUS_SCORE and "routine" not in says) or bool(says & {"entry", "defeat"})
     if "live" in says:
         return is_unsafe or "contact" in says
     return is_unsafe and "dead" not in says
