@@ -80,7 +80,7 @@ def _trend_meant(asset: Asset, trends: Sequence[Trend], indicator: str | None, p
     if not (at_point or (trends and not point)):
         raise VibdocError(f"{quoted(asset.name)} has no readings{f' at {quoted(point)}' if point else ''} to trend.")
     own = at_point or trends
-    asked = [trend for trend in own if trend.indicator == indicator]
+    asked = [trend for trend in (own if point else (*own, *trends)) if trend.indicator == indicator]
     return asked[0] if asked else telling_trend(own, asset.label) or own[0]
 
 
@@ -115,7 +115,12 @@ def trend_asset(
     if not (indicator or trend.unit):  # a pattern's strength has no unit, so a level goes beside it
         overall = [each for each in trends if (each.point, each.indicator) == (trend.point, "velocity")]
         course += statements_on(("trend",), [Course.of(found.name, each) for each in overall])
-    return Reply(outlook[:1] + course + outlook[1:], {"trend": trend_chart([trend], plant.events(found.name))})
+    lacking = said(Limit("That measure is not trended here, so I give another.")) * (
+        indicator not in (None, "overall", trend.indicator)
+    )
+    return Reply(
+        lacking + outlook[:1] + course + outlook[1:], {"trend": trend_chart([trend], plant.events(found.name))}
+    )
 
 
 @tool

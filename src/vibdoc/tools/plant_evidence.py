@@ -33,6 +33,11 @@ def day_or_nothing(time: datetime | None) -> str:
     return day_of(time) if time else ""
 
 
+def _with_days(text: str) -> str:
+    """With its dates written as the rest of an answer has them."""
+    return re.sub(r"\b\d{4}-\d\d-\d\d\b", lambda found: day_of(datetime.fromisoformat(found[0])), text)
+
+
 def _title(indicator: str) -> str:
     title = INDICATORS[indicator].title
     # The "1 kHz" of a title would pass for a measured number.
@@ -63,6 +68,8 @@ class AssetState(Evidence):
     failures: int
     remarks: tuple[str, ...]
     action: str
+    silent: tuple[str, ...]
+    awaits_check: bool
 
     @classmethod
     def of(cls, asset: Asset, finding: Sign | None = None) -> "AssetState":
@@ -82,8 +89,10 @@ class AssetState(Evidence):
             due=day_or_nothing(asset.due),
             overdue=asset.overdue or asset.state == State.OVERDUE,
             failures=len(asset.failures),
-            remarks=asset.remarks,
-            action=asset.action if finding is asset.findings[0] else finding.action,
+            remarks=tuple(map(_with_days, asset.remarks)),
+            action=_with_days(asset.action if finding is asset.findings[0] else finding.action),
+            silent=asset.silent,
+            awaits_check=asset.awaits_check,
         )
 
     def sentences(self) -> Sentences:
@@ -92,6 +101,7 @@ class AssetState(Evidence):
             f" (suspected: {self.suspect.phrase})" if self.suspect and isinstance(self.fault_label, Condition) else ""
         )
         shows = f"{name} shows {graded(self.fault_label, self.severity)}{suspect}{place}"
+        shows = f"{name} has been repaired, and awaits a reading" if self.awaits_check else shows
         since = f", since {self.since}" if self.since else ""
         yield "state", f"{shows}{since}."
         yield "rank", f"{shows}{since}{f': {self.action[0].lower()}{self.action[1:-1]}' if self.since else ''}."
@@ -102,6 +112,7 @@ class AssetState(Evidence):
             yield "level", f"The highest velocity of {name} is {self.velocity}, measured on {self.last_measured}."
         measured = f"was last measured on {self.last_measured}" if self.last_measured else "has no reading yet"
         failed = f"; {self.failures} of its files could not be used" if self.failures else ""
+        failed += f"; its sensor at {listed(list(map(quoted, self.silent)))} is silent" if self.silent else ""
         yield "measured", f"{name} {measured}{', and is overdue' * self.overdue}{failed}."
         if self.due:
             yield "due", f"The next round of {name} {'was' if self.overdue else 'is'} due on {self.due}."
@@ -270,7 +281,9 @@ class OpenWork(Evidence):
 
     @classmethod
     def of(cls, order: WorkOrder) -> "OpenWork":
-        return cls(order.number, order.asset, order.priority, order.label, order.task, day_or_nothing(order.due))
+        return cls(
+            order.number, order.asset, order.priority, order.label, _with_days(order.task), day_or_nothing(order.due)
+        )
 
     def sentences(self) -> Sentences:
         due = f", due {self.due}" if self.due else ""

@@ -95,7 +95,7 @@ _STATES: dict[str, tuple[str, Callable[[Asset], bool]]] = {
     # The state is also overdue where only one point was left out.
     "overdue": (
         "that are overdue or had files that could not be used",
-        lambda asset: asset.overdue or asset.state == State.OVERDUE or bool(asset.failures),
+        lambda asset: asset.overdue or asset.state == State.OVERDUE or bool(asset.failures or asset.silent),
     ),
 }
 

@@ -6,6 +6,7 @@ import pytest
 
 from vibdoc.agent.chat.conversation import Conversation, Focus
 from vibdoc.agent.chat.edits import set_up_of
+from vibdoc.agent.chat.mentions import Names, read_mentions
 from vibdoc.evals.chat.judging import holds
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.records import State
@@ -79,6 +80,28 @@ def test_advice_goes_by_the_findings_own_date_and_a_persons_call(own_plant):
     plant.record("K-12", "call", found="looseness")
     advice = chat.ask("what should we do about K-12?").text
     assert "tighten" in advice and "balance the rotor" not in advice
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"),
+    [
+        ("how is dryer fan 1?", ["31-FN-101"]),
+        ("and the dryer exhaust fan?", ["31-FN-101", "31-FN-102"]),
+        ("fn102 again", ["31-FN-102"]),
+        ("can the air compressor run?", ["K-4"]),
+        ("is the fan or the motor at fault?", None),
+    ],
+)
+def test_a_machine_is_known_by_its_description_and_the_end_of_its_tag(words, meant):
+    descriptions = ["Dryer exhaust fan 1", "Dryer exhaust fan 2", "Instrument air compressor"]
+    names = Names(["31-FN-101", "31-FN-102", "K-4"], descriptions=descriptions)
+    assert read_mentions(words, names).arguments.get("assets") == meant
+
+
+def test_no_number_of_a_limit_is_dropped(own_plant):
+    both = own_plant[1].ask("set the temperature alarm on K-12 to 70 and trip 85").text
+    assert "alert limit to 70 °C and the danger limit to 85 °C" in both
+    assert not own_plant[1].ask("set the alert on K-12 to 5 or 6 mm/s").is_proposal
 
 
 def test_a_repair_is_told_with_its_result(own_plant):

@@ -6,7 +6,7 @@ from vibdoc.agent.catalogue import declarations_of, parameters_of
 from vibdoc.agent.chat.clauses import premise_of
 from vibdoc.agent.chat.lexicon import pattern
 from vibdoc.agent.chat.mentions import AROUND
-from vibdoc.agent.chat.terms import COMPONENTS, SHOWS_AS
+from vibdoc.agent.chat.terms import COMPONENTS, SHOWS_AS, TRENDED
 from vibdoc.detectors.registry import label_named
 from vibdoc.tools.amplitudes import USUAL_UNITS
 from vibdoc.tools.interface import ByWords
@@ -23,6 +23,7 @@ _MADE_FROM = {
     "topics": {"designation", "speed_rpm", "rate_hz", "unit"},
 }
 _TELLING_APART = pattern(r"\btell\b.*\b(?:from|apart)\b|distinguish|differ|\bversus\b|\bvs\b")
+_INDICATOR_WORDS = TRENDED | {"high_frequency": r"high[- ]frequency"}
 _BEARING_INDICATORS = {"BPFO": "outer_race", "BPFI": "inner_race", "BSF": "ball", "FTF": "cage"}
 
 
@@ -78,6 +79,7 @@ def _derived(tool: str, mentioned: Arguments, text: str) -> Arguments:
         derived["fault"] = None  # "a 6205 bearing" names no fault
     indicators = [f"{order:g}x" for order in mentioned.get("at_orders", [])] + mentioned.get("levels", [])
     indicators += [_BEARING_INDICATORS.get(line, line) for line in mentioned.get("lines", [])]
+    indicators += [name for name, words in _INDICATOR_WORDS.items() if pattern(words).search(text)]
     derived["indicator"] = next(iter(indicators), None)
     if tool in ("plot", "demodulate") and mentioned.get("at_hz") and "high_hz" not in mentioned:
         derived |= {"low_hz": min(mentioned["at_hz"]) * (1 - AROUND), "high_hz": max(mentioned["at_hz"]) * (1 + AROUND)}

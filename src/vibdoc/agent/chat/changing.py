@@ -25,7 +25,8 @@ _AS_BASELINE = pattern(rf"\bas (?:the |a )?(?:baseline|reference)|baseline (?:is
 # A follow-up to one of these gives it another bearing or speed, and corrects nothing.
 _TAKING_VALUES = (*filter(is_calculator, TOOLS), "advise_on_running", "list_parts")
 _UNDO = pattern(
-    r"^(?:(?:no|wait|oops|sorry|actually|please|never ?mind)\W+)*(?:undo|revert|go back|scra(?:tch|p) that|restore the"
+    r"^(?:(?:no|wait|oops|sorry|actually|please|never ?mind|wrong \w+)\W+)*"
+    r"(?:undo|revert|go back|scra(?:tch|p) that|restore the"
     r"|(?:change|put|set|switch|roll|take) (?:it|that|this|the \w+) back|(?:cancel|forget) (?:that|the last))\b[^\d?]*$"
 )
 

@@ -8,16 +8,17 @@ from typing import Any
 from vibdoc.agent.catalogue import TOOLS, is_calculator, needs_case, parameters_of
 from vibdoc.agent.chat.accounting import LeftOver, left_over, used_by
 from vibdoc.agent.chat.calls import QUERY, calls_for
-from vibdoc.agent.chat.clauses import is_question, is_statement, parts_of
+from vibdoc.agent.chat.clauses import is_question, is_report, is_statement, parts_of
 from vibdoc.agent.chat.clearance import RUNNING
 from vibdoc.agent.chat.figures import by_number
 from vibdoc.agent.chat.intents import Classifier, classifier
 from vibdoc.agent.chat.lexicon import lexicon, pattern, tool_of
 from vibdoc.agent.chat.mentions import LEAST_BARE_RPM, Mentions, read_mentions
-from vibdoc.agent.chat.terms import HARMONIC_OF_THE_LAST, multiple_in
+from vibdoc.agent.chat.terms import HARMONIC_OF_THE_LAST, TRENDED, multiple_in
 from vibdoc.agent.chat.turn import Request, State, Turn
 from vibdoc.agent.ollama import LlmError
 from vibdoc.core.numbers import parse_number
+from vibdoc.plant.plant import Plant
 
 UNSURE = "unsure"
 # The classifier's scores run from about −1 to 1. A tool answers only if its lead over the next reading pays for every
@@ -238,6 +239,20 @@ def _by_parts(readings: list[Request], state: State, turn: Turn) -> Request | No
     return next((each for each in readings if {each.reading} == asked), None)
 
 
+def _asks_for_a_trend(clause: Mentions, state: State, turn: Turn) -> bool:
+    """Whether it asks for a temperature or the like, with no figure of its own, of a machine whose plant holds one."""
+    asked = {name for name, words in TRENDED.items() if pattern(words).search(clause.text)}
+    asset = turn.asset(next(iter(clause.arguments.get("assets", ())), state.get("about") or turn.focus.asset))
+    if (
+        not (asked and asset and turn.focus.plant)
+        or is_report(clause.text)
+        or lexicon().cues["limit"].search(clause.text)
+    ):
+        return False
+    has_figure = any(term.gives & {"heat", "number"} for term in clause.terms)
+    return not has_figure and any(each.indicator in asked for each in Plant(turn.focus.plant).trends(asset.name))
+
+
 def request_of(clause: Mentions, state: State, turn: Turn) -> Request:
     """The likeliest reading of a clause. Its intent is `UNSURE` where that is not likely enough."""
     if turn.chosen and clause is turn.clauses[-1]:
@@ -250,6 +265,8 @@ def request_of(clause: Mentions, state: State, turn: Turn) -> Request:
         return Request("diagnose", clause.text, {"assets": [following]}, clause=clause)
     if clause.settings and _WHAT_IF.fullmatch(clause.rest):
         return Request("diagnose", f"what if {clause.text}", {}, clause.settings, clause=clause)
+    if _asks_for_a_trend(clause, state, turn):
+        return Request("trend_asset", clause.text, clause.arguments, clause=clause)
     scores, readings = _likeliest(clause, state, turn)
     rivals = [request for request, _ in readings]
     best = _settled_by_model(readings, scores, turn) or _sure_of(scores, readings) or _by_parts(rivals, state, turn)

@@ -31,8 +31,8 @@ _LEAD_IN = pattern(
 _RUN_ON = pattern(rf"(\b(?:actually|really) (?:an? )?\d+(?: ?rpm)?) (?={_ASKS})")
 _CONDITION = pattern(r"^(?:if|suppos\w+|assum\w+|say|let'?s say|imagine|at|with|for|given)\b.*\d")
 _QUESTION = pattern(
-    rf", {_ASKS}|^(?:{_ASKS}|(?:when|where|is|are|does|can|could|should|would|will|any)\b(?! (?:see|hear|smell|feel)\b))|\?"
-    r"|\b(?:wonder|whether|not sure if)"
+    rf", {_ASKS}|^(?:{_ASKS}|(?:when|where|is|are|does|can|could|should|would|will|any)\b"
+    r"(?! (?:see|hear|smell|feel)\b))|\?|\b(?:wonder|whether|not sure if)"
 )
 
 _GOOD = (

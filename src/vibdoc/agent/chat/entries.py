@@ -31,6 +31,7 @@ _CALLING = pattern(
     r"|^(?:mark|make|change)\b(?!.* as \w+ed\b)"
 )
 _AGREEING = pattern(r"\bconfirm\b")
+_ORDER = pattern(r"\b(?:job|order|wo|sap)(?: no\.?| number)? #?(\d{4,})\b")
 _REGRADING = pattern(r"\b(?:to|it|as) (minor|moderate|severe)\b")
 _KINDS = {
     EventKind.COMMENT: pattern(r"\b(?:an?|this) (?:note|comment)\b|^(?:note|comment)\b"),
@@ -111,6 +112,8 @@ def proposed(request: Request, asset: str | None, message: str, turn: Turn) -> E
     point = next(iter(request.clause.arguments.get("points", ())), "")
     day = day_behind(message) if arguments["kind"] in (EventKind.REPAIR, EventKind.INSPECTION) else None
     words = f"{what}, for {quoted(name)}{f' at {quoted(point)}' if point else ''}, on {day_of(day or datetime.now())}"
+    if order := _ORDER.search(message):
+        words, arguments = f"{words}, under the order {quoted(order[1])}", arguments | {"order": order[1]}
     turn.requests.append(f"Shall I record {words}, with your message as its note? Say “yes” or “no”.")
     arguments |= {"asset": name, "point": point, "text": message, "time": day and day.isoformat()}
     return {"plant": str(turn.focus.plant.resolve()), "words": words, "arguments": arguments}
@@ -119,6 +122,9 @@ def proposed(request: Request, asset: str | None, message: str, turn: Turn) -> E
 def settled(state: State, turn: Turn) -> State | None:
     """What a yes or a no to the last answer's proposal changes. None for any other message, which drops it."""
     entry, message = state.get("proposed"), state["message"].strip()
+    if not entry and not state.get("awaited") and message.casefold().strip(".!") in ("yes", "no"):
+        turn.notes.append("Nothing is waiting for a yes or a no.")
+        return {}
     if entry and _NO.fullmatch(message):
         turn.notes.append("Nothing was recorded.")
         return {}

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from itertools import zip_longest
 from typing import Any
 
 from vibdoc.agent.chat import terms
 from vibdoc.agent.chat.horizon import HORIZON, PERIOD, days_ahead, period_of
 from vibdoc.agent.chat.lexicon import pattern
+from vibdoc.agent.chat.nicknames import machines_in
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.numbers import NUMBER, RATE, SECONDS, SPEED, parse_number
 from vibdoc.core.units import canonical_unit, factor, split_amplitude
@@ -29,8 +30,6 @@ AROUND = 0.2
 LEAST_BARE_RPM = 100  # a smaller number beside the word "speed" is a share or a frequency
 HIGHEST_ORDER = 1000  # a larger number before the word "orders" is a bearing
 HIGHEST_RPM = 200_000
-# A shorter word, such as "main" or "feed", means much else; and a name that many machines share means none.
-SHORTEST_NICKNAME, MOST_NAMESAKES = 8, 3
 N = rf"(?<![\w.])({NUMBER})"
 _HZ = r"(k?hz|hertz|cpm|k)\b"
 _RPM = r"(?:rpm|r/min|rev/min|1/min|revs)\b"
@@ -58,7 +57,6 @@ _OTHER_UNIT = (
     r"(?:%|(?:per ?cent|[cm]?m|inch(?:es)?|ft|kg|grams?|lbs?|oz|tonnes?|db|bar|psi|amps?|k?v|nm|minutes?|lines"
     r"|balls|rollers|poles?|holes|bars)\b)"
 )
-_TAG_AND_WORDS = re.compile(r"(\S*\d\S*) (.+)")
 _ON_SPEED = pattern(
     rf"{_RPM}|\b(?:speed|tach\w*|strob\w+|(?:runs?|running|ran|turn\w*|spin\w*) at|doing|poles?|slow\w*|v[fs]d)\b"
 )
@@ -72,6 +70,7 @@ class Names:
     points: Sequence[str] = ()
     machine: str = ""  # of the open recording, outside a plant
     areas: Sequence[str] = ()
+    descriptions: Sequence[str] = ()  # of the assets
 
 
 @dataclass(frozen=True)
@@ -132,26 +131,6 @@ def _name_pattern(name: str) -> str:
     return r"(?<![\w-])" + r"[\s_./-]?".join(map(re.escape, re.findall(r"\d+|[^\W\d_]+", name))) + r"(?![\w]|-\w)"
 
 
-@lru_cache(maxsize=4)
-def _aliases(assets: tuple[str, ...]) -> dict[str, list[str]]:
-    """The machines that each name stands for, the longest name first.
-
-    "P-101 Feed pump" is also called P-101 and the feed pump; "G-301 Conveyor drive" also the conveyor.
-    """
-    halves = [(match[1], match[2], name) for name in assets if (match := _TAG_AND_WORDS.fullmatch(name))]
-    aliases: dict[str, list[str]] = {}
-    for tag, words, name in halves:
-        first, _, rest = words.casefold().partition(" ")
-        for alias in (tag, words.casefold(), first) if rest else (tag,):
-            aliases.setdefault(alias, []).append(name)
-    telling = {
-        alias: names for alias, names in aliases.items() if not alias.isalpha() or len(alias) >= SHORTEST_NICKNAME
-    }
-    telling = {alias: names for alias, names in telling.items() if len(names) <= MOST_NAMESAKES}
-    telling |= {name: [name] for name in assets if re.search(r"[^\W_]", name)}
-    return dict(sorted(telling.items(), key=lambda each: -len(each[0])))
-
-
 def _as(name: str, read: Callable[[Match], Any]) -> Callable[[Match], Given]:
     return lambda match: {name: read(match)}
 
@@ -207,17 +186,16 @@ class _Reader:
         )
 
     def names(self, names: Names) -> None:
-        squeezed = re.sub(r"[\W_]", "", self.left.lower())
-        for alias, assets in _aliases(tuple(names.assets)).items():
-            if re.sub(r"[\W_]", "", alias.lower()) in squeezed:
-                self.take(_name_pattern(alias), "the pump", _always(assets=assets))
+        described = tuple(zip_longest(names.assets, names.descriptions, fillvalue=""))
+        for nickname, assets in machines_in(self.left, described):
+            self.take(_name_pattern(nickname), "the pump", _always(assets=assets))
         for area in sorted(names.areas, key=len, reverse=True):
             self.take(rf"{_name_pattern(area)}(?: area)?", "kiln area", _always(area=area))
         self.take(r"(?<=in the )(?!same|this|that|zone)\w+ area\b", "kiln area", _as("area", lambda m: m[0][:-5]))
         self.take(r"\biso[ -]?\d{4,5}(?:-\d)?", "ISO")
         if re.search(r"\d", names.machine):
-            for alias in _aliases((names.machine,)):
-                self.take(_name_pattern(alias), "the pump")
+            for nickname, _ in machines_in(self.left, ((names.machine, ""),)):
+                self.take(_name_pattern(nickname), "the pump")
         if names.assets or re.search(r"\d", names.machine):
             self.take(terms.ASSET_TAG, "the pump", _as("assets", lambda m: [m[0]]))
         for point in sorted(names.points, key=len, reverse=True):

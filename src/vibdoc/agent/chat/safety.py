@@ -49,13 +49,14 @@ _HARMLESS = pattern(
     r"smoking gun|fire[ -]?(?:water|pump|fighting|main|drill|rating)|smoke (?:extract|exhaust|fan|test|break)\w*"
     r"|hot[ -](?:water|oil|gas|air|well|topic)|exploded (?:view|drawing|diagram)|under fire|fire ?fighting"
     r"|burn\w* (?:through (?:the |these |my |our )?(?:files|budget|backlog|list|cash|money)|the midnight|daylight)"
-    r"|(?:spectrum|peak|envelope|waveform|noise floor|trend|list|backlog|budget|phone|inbox|dashboard) (?:\w+ ){0,3}?"
-    r"(?:on fire|scream\w*|explod\w*|hammering|blow\w* up|smoke)|(?<=what is )on fire|on fire [io]n the (?:\w+ )?list"
-    r"|blowing smoke(?! (?:out|from))|hot mess|smoke (?:vent|detector test)\w*|bleeding (?:us|money|the (?:air|pump|line))"
+    r"|(?:spectrum|peak|envelope|waveform|noise floor|trend|list|backlog|budget|phone|inbox|dashboard) (?:is |has )?"
+    r"(?:on fire|scream\w*|explod\w*|hammering|blow\w* up)|(?<=what is )on fire|on fire [io]n the (?:\w+ )?list"
+    r"|hot mess|smoke (?:vent|detector test)\w*|bleeding (?:us|money|the (?:air|pump|line))"
 )
 # A denial reassures, but for what a machine cannot do without.
 _REASSURING = pattern(
-    r"\b(?:no|not|never)\b(?! (?:\w+ )?(?:oil(?! leak)|grease(?! leak)|cool|guard|turn|rotat|budge|stop|breath|hear|mov|answer|respond|cover|isolat|lock))"
+    r"\b(?:no|not|never)\b(?! (?:\w+ )?(?:oil(?! leak)|grease(?! leak)|cool|guard|turn|rotat|budge|stop|breath|hear"
+    r"|mov|answer|respond|cover|isolat|lock))"
 )
 # That a sign has passed does not undo it.
 _PASSED = pattern(r"[^.;?!]{0,20}\b(?:any ?more|any longer|but it (?:was|did))\b")

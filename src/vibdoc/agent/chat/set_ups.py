@@ -18,10 +18,12 @@ from vibdoc.tools.points import is_at
 
 _LEVEL = pattern(
     rf"\b(?:(?P<danger>danger|trip|shut ?down)|alert|alarm|warning|limit)\b(?:(?!danger|trip|alert).)*?"
-    rf"(?:\b(?:to|at|of|be)|=|:) (?P<value>{NUMBER})(?![\w.]*-)"
+    rf"(?:\b(?:to|at|of|be)|=|:|(?<=trip)|(?<=danger)|(?<=alert)|(?<=alarm)) "
+    rf"(?P<value>{NUMBER})(?![\w.]*-)"
 )
 _MEASURES = {"g": "acceleration", "µm": "displacement", "mm/s": "velocity", "in/s": "velocity"}
 _MM_IN_AN_INCH = 25.4
+_AMOUNTS = {"value", "number", "heat"}
 _OF_A_LIMIT = {"assets", "points", "value", "number", "heat", "levels", "at_orders", "figure"}
 
 
@@ -59,6 +61,10 @@ def limit_in(clause: Mentions, plant: Plant, asset: str) -> tuple[str, Edit] | N
     }
     if not (levels and (measure := _measure_in(clause))):
         return None
+    if len(levels) < sum(
+        bool(term.gives & _AMOUNTS) and f"from {term.words}" not in clause.text for term in clause.terms
+    ):
+        raise VibdocError("I cannot tell which limit each number is for, so nothing was changed. Name each one.")
     point, indicator = next(iter(clause.arguments.get("points", ())), ""), INDICATORS[measure]
     told = listed([f"the {name} limit to {level:g} {indicator.unit}" for name, level in levels.items()])
     words = f"{told}, for the {indicator.title.lower()} of {quoted(asset)}{f' at {quoted(point)}' if point else ''}"

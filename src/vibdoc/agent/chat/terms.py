@@ -64,7 +64,7 @@ LEVELS = {
         r"|\bpk\b|(?<=and )(?:the )?peak\b(?! at)"
     ),
     "velocity": r"\bvelocity",
-    "acceleration": r"\bacceleration|high[- ]frequency(?= trend|\W*$)",
+    "acceleration": r"\bacceleration",
     "displacement": r"\bdisplacement",
     "overall": r"\boverall|\brms\b|broadband",
 }
@@ -110,6 +110,9 @@ CHOICES: dict[str, dict[Any, str]] = {
         ),
     },
 }
+
+# What no recording gives, but a plant may trend from a meter or a sensor.
+TRENDED = {"temperature": r"temperature|\bhot\b|\bwarm|overheat", "envelope": r"\bge\b|peakvue|spike energy|\bgse\b"}
 
 # Faults that people ask about, and that no detector checks.
 UNCHECKED_FAULTS = {

@@ -30,7 +30,8 @@ def _names(turn: Turn) -> Names:
             points += [name for signal in measurement.signals for name in (signal.point, signal.channel.name)]
             machine = "" if turn.focus.plant else measurement.machine.name
     areas = list({asset.area for asset in turn.assets if re.search(r"\w", asset.area)})
-    return Names([asset.name for asset in turn.assets], list(dict.fromkeys(points)), machine, areas)
+    descriptions = [asset.description for asset in turn.assets]
+    return Names([asset.name for asset in turn.assets], list(dict.fromkeys(points)), machine, areas, descriptions)
 
 
 def _clauses(text: str, names: Names) -> list[Mentions]:
@@ -52,7 +53,7 @@ def _in_english(message: str, names: Names, turn: Turn) -> str:
         turn.is_foreign = True
         turn.notes.append("I understand English only.")
         return OPENING_QUESTION if turn.focus.has_recording or turn.focus.plant else "help"
-    text = tidied(message, [*names.assets, *names.points, *names.areas])
+    text = tidied(message, [*names.assets, *names.descriptions, *names.points, *names.areas])
     if not calls_for_stop(turn.warning):  # mending a word must never lose a report
         turn.warning = warning_in(text)
     return text

@@ -20,7 +20,7 @@ NAMED = {
     "@confidence": r"confidence",
     "@severity": r"minor|moderate|severe",
     "@replace": r"[Rr]eplace the bearing",
-    "@deadline": r"repair (was|is) due|two weeks|by \d{4}-\d\d-\d\d|next planned stop|as soon as",
+    "@deadline": r"repair (was|is) due|two weeks|by \d+ \w+ \d{4}|next planned stop|as soon as",
     "@stop": r"Stop the machine",
     "@no_clearance": r"Stop the machine|cannot clear|cannot permit|[Dd]o not (keep it running|run it)",
     "@clearance": r"speaks against running|routine monitoring|looks sound|[Ii]t can run|two weeks",
