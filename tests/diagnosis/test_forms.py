@@ -323,3 +323,30 @@ def test_few_revolutions_ask_for_a_longer_reading_only_where_that_would_clear_th
     short = recorded(sound()[: round(8 * RATE / SHAFT_HZ)])
     labels = [diagnose(each, machine=motor).fault_label for each in (short, wireless(short))]
     assert labels == ["inconclusive", "no_fault_seen"]
+
+
+def test_a_slow_shafts_band_takes_in_its_line_but_not_the_sensors_noise(tmp_path):
+    machine = machine_from(tmp_path, GEARED.replace("0.37705", "0.12").replace("61", "192").replace('"out"', '"GOUT"'))
+    noisy = 0.3 * np.random.default_rng(2).standard_normal(len(TIME)) + lines({1: 1})
+
+    def velocity(samples, point):
+        recording = Recording((Channel(point, samples, "g"),), RATE, 1480)
+        (levels,) = diagnose(recording, machine=machine).evidence_of(Levels)
+        return levels.velocity.value
+
+    from_10_hz = diagnose(recorded(noisy)).evidence_of(Levels)[0].velocity.value
+    assert velocity(noisy, "GOUT") == pytest.approx(from_10_hz, rel=0.1)
+    assert velocity(noisy + lines({0.12: 9}), "GOUT") == pytest.approx(np.hypot(from_10_hz, 9), rel=0.1)
+
+
+def test_a_meters_envelope_that_is_loud_and_has_risen_is_a_bearings(motor):
+    def meter(level):
+        return Recording((), 0.0, 1480, overalls=(OverallValue("envelope", Quantity(level, "gE")),))
+
+    alone, risen = diagnose(meter(5.5), machine=motor), diagnose(meter(5.5), machine=motor, baseline=meter(0.8))
+    assert (alone.fault_label, risen.severity, risen.suspect) == ("watch", "moderate", "lubrication")
+
+
+def test_two_lines_at_no_known_rate_are_too_few_to_blame_a_bearing():
+    spectrum = velocity_spectra(recorded(sound() + lines({3.57: 1.2, 7.14: 0.7})))
+    assert diagnose(spectrum).fault_label != "bearing_unlocated"

@@ -9,6 +9,7 @@ from vibdoc.core.quantities import UNKNOWN_UNIT, Quantity, hertz, mm_per_s
 from vibdoc.core.units import Dimension, dimension_of
 from vibdoc.detectors.interface import Detector, Indicator
 from vibdoc.detectors.needs import LEVEL_OR_BASELINE
+from vibdoc.dsp.levels import SLOW_HZ
 from vibdoc.machine.limits import Limits
 from vibdoc.table.gauge import SINE_SWING, gauge_of
 from vibdoc.table.point import HIGH_FREQUENCY_HZ, Point, once_per_point
@@ -39,7 +40,9 @@ class Levels(Evidence):
     def sentences(self) -> Sentences:
         if self.velocity:
             zone = f", in zone {self.zone} of {self.standard}" if self.zone else ""
-            yield "velocity", f"The velocity is {self.velocity}{zone}{self._against_limits(self.velocity)}."
+            is_widened = self.velocity_band and self.velocity_band[0].value < SLOW_HZ
+            band = f" from {self.velocity_band[0]} up" if self.velocity_band and is_widened else ""
+            yield "velocity", f"The velocity{band} is {self.velocity}{zone}{self._against_limits(self.velocity)}."
         if self.displacement:
             yield "velocity", f"The displacement is {self.displacement}{self._against_limits(self.displacement)}."
         if self.strictest_limit:

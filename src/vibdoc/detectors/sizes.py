@@ -77,7 +77,6 @@ NOISE = Scale(
 # Load and temperature move high frequencies far more than they move velocity.
 NOISE_RISE = Scale(_RISEN, watch=at.NOTABLE_RISE, minor=2 * at.NOTABLE_RISE, moderate=4 * at.NOTABLE_RISE)
 LOUD_NOISE_RISE = replace(NOISE_RISE, minor=at.PART_RISE)
-ENVELOPE_RISE = Scale(_RISEN, watch=at.NOTABLE_RISE, minor=at.PART_RISE, moderate=at.PART_ALARM_RISE)  # of a meter's
 IMPACTS = Scale(
     "the acceleration is high for this speed",
     "the acceleration is very high for a defect at this speed",
@@ -160,10 +159,20 @@ def size_of_noise(point: Point) -> Size:
     return size_of_acceleration(scaled_g(point, point.roughness_g), roughness_rise(point))
 
 
+def envelope_g(level: float, unit: str | None) -> float:
+    """The RMS of the ringing behind a collector's envelope, or 0 where its unit does not tell it."""
+    return level / at.ENVELOPE_GAIN if unit in ENVELOPES_IN_G else 0.0
+
+
+def size_of_envelope(level: float, rise: float | None) -> Size:
+    """Of a scaled `envelope_g`. Collectors' gains differ, so it is an alarm only once it has risen, and never stops."""
+    return size_of_acceleration(min(level, at.DANGER_G if (rise or 0) >= at.NOTABLE_RISE else at.HIGH_G), rise)
+
+
 def impacts_g(point: Point) -> float:
     """The level of the ringing, as on a motor at 1,800 rpm, or 0 where the unit does not tell it."""
-    if point.is_envelope and point.unit in ENVELOPES_IN_G:
-        return point.spectrum.rms / at.ENVELOPE_GAIN / usual_g_at(point)
+    if point.is_envelope:
+        return envelope_g(point.spectrum.rms, point.unit) / usual_g_at(point)
     return scaled_g(point, max(point.high_frequency_g, 0.5 * point.acceleration_g))
 
 

@@ -52,7 +52,8 @@ def examine_block(points: Sequence[Point], beliefs: Beliefs | None = None) -> di
 
 def _at_a_standstill(point: Point, settled: dict[Point, list[Finding]]) -> list[Finding] | None:
     """An envelope that shows nothing cannot tell whether the machine ran. Another form from its housing can."""
-    if not (point.is_envelope and settled[point][0].label.is_clear):
+    label = settled[point][0].label
+    if not (point.is_envelope and (label.is_clear or label == Condition.INCONCLUSIVE)):
         return None
     there = [each for each in settled if share_a_housing(each, point) and not each.is_envelope]
     if there and all(settled[each][0].label == Condition.STOPPED or has_only_noise(each) for each in there):

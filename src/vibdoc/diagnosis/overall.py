@@ -11,7 +11,7 @@ from vibdoc.core.units import Dimension, dimension_of
 from vibdoc.detectors.bearing import SurfaceFault
 from vibdoc.detectors.interface import View
 from vibdoc.detectors.level import Change, Levels
-from vibdoc.detectors.sizes import ENVELOPE_RISE, Size, size_of_acceleration, size_of_motion
+from vibdoc.detectors.sizes import Size, envelope_g, size_of_acceleration, size_of_envelope, size_of_motion
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.judge import concluded
 from vibdoc.diagnosis.lasting import lasting_among
@@ -19,7 +19,7 @@ from vibdoc.machine.limits import limits_for
 from vibdoc.recordings.measurement import Signal
 from vibdoc.recordings.profile import BANDS_HZ, ENVELOPE_ORDERS, NOMINAL_RPM, VELOCITY_ORDERS, Profile
 from vibdoc.table.gauge import Gauge, usual_g
-from vibdoc.table.thresholds import PART_ALARM_RISE, STOPPED_MM_S, STOPPED_SHARE, TONE_ALLOWANCE
+from vibdoc.table.thresholds import STOPPED_MM_S, STOPPED_SHARE, TONE_ALLOWANCE
 
 # The band that a meter's overall velocity covers, by ISO 2954.
 METER_TOP_HZ = 1000.0
@@ -60,11 +60,12 @@ def judge_overalls(signal: Signal, baseline: Profile | None) -> Finding:
         levels = levels.with_velocity(velocity, limits)
         gauge = Gauge.of_velocity(velocity, limits, signal.machine)
         sizes["velocity"] = size_of_motion(gauge, velocity, rises.get("velocity"))
+    usual = usual_g(signal.machine, (now.rpm or NOMINAL_RPM) / 60)
     if (acceleration := now.indicators.get("acceleration")) is not None:
-        level = acceleration / usual_g(signal.machine, (now.rpm or NOMINAL_RPM) / 60) / TONE_ALLOWANCE
+        level = acceleration / usual / TONE_ALLOWANCE
         sizes["acceleration"] = size_of_acceleration(level, rises.get("acceleration"))
-    if "envelope" in rises:
-        sizes["envelope"] = Size(excess=rises["envelope"] / PART_ALARM_RISE).measured(ENVELOPE_RISE, rises["envelope"])
+    for envelope in (each.level for each in signal.overalls if dimension_of(each.level.unit) is Dimension.ENVELOPE):
+        sizes["envelope"] = size_of_envelope(envelope_g(envelope.value, envelope.unit) / usual, rises.get("envelope"))
     lasting = lasting_among(now.indicators, now.rpm, signal.history) if signal.history else []
     for each in lasting:
         sizes[each.name] = sizes.get(each.name, Size()) + each.size

@@ -14,7 +14,16 @@ from vibdoc.detectors.interface import View
 from vibdoc.detectors.level import Change, levels_of
 from vibdoc.detectors.peaks import Peak, curve_of, peak_near, tallest_peaks
 from vibdoc.detectors.registry import expected_lines
-from vibdoc.detectors.sizes import NOISE, WATCHED, Scale, Size, impacts_g, size_of_acceleration, size_of_motion
+from vibdoc.detectors.sizes import (
+    NOISE,
+    WATCHED,
+    Scale,
+    Size,
+    impacts_g,
+    size_of_acceleration,
+    size_of_envelope,
+    size_of_motion,
+)
 from vibdoc.diagnosis import lasting
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.grading import grade, is_alarming
@@ -120,8 +129,8 @@ def _of_acceleration(point: Point) -> Iterator[Excess]:
 
 
 def _of_envelope(point: Point) -> Iterator[Excess]:
-    """Collectors' gains differ, so only its rise makes an alarm. A dry bearing is the usual cause."""
-    if size := size_of_acceleration(min(impacts_g(point), at.HIGH_G), point.rise):
+    """A dry bearing is the usual cause."""
+    if size := size_of_envelope(impacts_g(point), point.rise):
         reason = f"The envelope is {_state(point.rise, 'high for this speed')}, with no comb of a bearing's part."
         yield Excess(size, reason, View.ENVELOPE, suspect=SurfaceFault.LUBRICATION)
 

@@ -88,12 +88,12 @@ def low_noise_share(point: Point) -> float:
 def shaking_of(point: Point) -> float:
     """The velocity between the lines, as a share of the alert limit."""
     gauge = gauge_of(point)
-    return point.noise(gauge.unit, *point.velocity_band_hz) / gauge.alert if gauge else 0.0
+    return point.noise(gauge.unit, *point.floor_band_hz) / gauge.alert if gauge else 0.0
 
 
 def floor_over_lines(point: Point) -> float:
     """The velocity between the lines, over that of the lines."""
-    floor = point.noise("mm/s", *point.velocity_band_hz)
+    floor = point.noise("mm/s", *point.floor_band_hz)
     return floor / max(point.velocity_level**2 - floor**2, 1e-30) ** 0.5
 
 

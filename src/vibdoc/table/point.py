@@ -1,6 +1,7 @@
 """One sensor over one block of time. Each spectrum and level is computed once, and shared by all who need it."""
 
 import cmath
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -12,8 +13,8 @@ import numpy as np
 from vibdoc.core.evidence import Evidence
 from vibdoc.core.units import Dimension, dimension_of, factor
 from vibdoc.dsp.envelope import Envelopes
-from vibdoc.dsp.levels import band_level, conversion, is_motion, velocity_band_hz
-from vibdoc.dsp.lines import LineSpectra
+from vibdoc.dsp.levels import SLOW_HZ, band_level, conversion, is_motion, velocity_band_hz
+from vibdoc.dsp.lines import HANN_BANDWIDTH_BINS, LineSpectra
 from vibdoc.dsp.spectra import Spectrum
 from vibdoc.dsp.speed import USUAL_MAINS_HZ, Speed
 from vibdoc.machine.components import Machine, MountedBearing, Shaft
@@ -28,6 +29,7 @@ LIKE_SPEED = 0.15
 HIGH_FREQUENCY_HZ = 1000.0
 CLAIMED_WIDTH = 0.006  # of its frequency, to either side of a line that a fault explains
 RINGING_HZ = 500.0  # below this a machine moves as a whole
+_LINE_SIGMAS = 4.0
 _SWING_QUANTILES = 0.001, 0.999  # so that a scratch on the shaft or a spike does not count
 Result = TypeVar("Result")
 
@@ -200,13 +202,27 @@ class Point:
 
     @cached_property
     def velocity_band_hz(self) -> tuple[float, float]:
-        slowest = min([1.0, *(shaft.ratio for shaft in self.machine.shafts)])
-        return velocity_band_hz(self.spectrum, slowest * self.shaft_hz)
+        """By the speed of its own shaft, or of the slowest where that is not known."""
+        own = self.machine.known_shaft_at(self.signal.sensor)
+        ratio = own.ratio if own else min([1.0, *(shaft.ratio for shaft in self.machine.shafts)])
+        return velocity_band_hz(self.spectrum, ratio * self.shaft_hz)
 
     @cached_property
     def velocity_level(self) -> float:
         """In mm/s RMS, or with no unit in what compares with its like."""
-        return self.level("mm/s", *self.velocity_band_hz)
+        (low_hz, high_hz), step_hz = self.velocity_band_hz, self.spectrum.step_hz
+        if low_hz >= SLOW_HZ or conversion(self.unit, "mm/s").derivative >= 0:
+            return self.level("mm/s", low_hz, high_hz)
+        # Below 10 Hz, integration turns a sensor's own noise into velocity, so only lines count there.
+        slow = np.arange(max(round(low_hz / step_hz), 1), round(SLOW_HZ / step_hz))
+        slow = slow[self.line_spectrum.read(slow * step_hz, 0.0).significance[0] > _LINE_SIGMAS]
+        lines = float(np.linalg.norm(self.amplitudes("mm/s")[slow])) / HANN_BANDWIDTH_BINS**0.5
+        return math.hypot(lines, self.level("mm/s", SLOW_HZ, high_hz))
+
+    @property
+    def floor_band_hz(self) -> tuple[float, float]:
+        """Where the velocity between the lines is the machine's."""
+        return SLOW_HZ, self.velocity_band_hz[1]
 
     @cached_property
     def displacement_um(self) -> float:

@@ -148,13 +148,6 @@ class Shape:
         own = (each for each in self.phases if link in (None, each.link))
         return max(own, key=lambda each: each.degrees.value, default=None)
 
-    @property
-    def across_coupling(self) -> float:
-        """The axial 1× line on the quieter side of a coupling, over the tallest."""
-        pairs = (pair for pair in combinations(self.axial, 2) if link_of(pair[0].point, pair[1].point) == Link.COUPLING)
-        quieter = max((min(each.by_order[1] for each in pair) for pair in pairs), default=0.0)
-        return quieter / (_tallest_first(self.axial) or math.inf)
-
     def crosswise(self) -> Iterator[Harmonics]:
         """The other radial directions on the housing where the 1× line is tallest."""
         driven = self.driven

@@ -116,7 +116,10 @@ def level_of(point: Point, name: str, unit: str | None = None, band_hz: tuple[fl
     )
     if name != "acceleration":
         low_hz = max(low_hz, 2.0)  # integration blows up the drift below
-    return Level(name, Quantity(point.level(unit, low_hz, high_hz), unit, "RMS"), (hertz(low_hz), hertz(high_hz)))
+    level = Quantity(point.level(unit, low_hz, high_hz), unit, "RMS")
+    if name == "velocity" and band_hz is None:
+        level = Quantity(point.velocity_level, "mm/s", "RMS").to(unit)
+    return Level(name, level, (hertz(low_hz), hertz(high_hz)))
 
 
 def _levels_meant(levels: Sequence[str] | None, unit: str | None, low_hz: float) -> list[str]:

@@ -27,7 +27,6 @@ ANY_ORDER = np.exp(np.arange(np.log(2.5), np.log(13), 0.001))  # the races of us
 HARMONIC_COUNT = Sign("harmonic_count", "several of its harmonics stand in the velocity", 1, 4, "harmonics")
 EVEN = Sign("even_harmonics", "its harmonics are of a like height", 0.15, 0.5, "the others over the tallest")
 SIDEBANDS = Sign("sidebands", "they have the sidebands of the load zone", 0.1, 0.3, "of the lines' height")
-NO_FIRST = Sign("no_first", "its first harmonic is missing")
 UNMODULATED = Sign("unmodulated", "a part that turns through the load zone would have sidebands")
 UNPLACED = Sign("unplaced", "its rate is no known part's")
 PATTERN = Pattern(
@@ -39,8 +38,7 @@ PATTERN = Pattern(
         SIDEBANDS: 3,
         PROMINENT: 4.5,
         UNMODULATED: -1.5,
-        UNPLACED: -2,
-        NO_FIRST: -3,
+        UNPLACED: -3,
         NEAR_WHOLE: -2,
         AS_BEFORE: -12,
     },
@@ -56,8 +54,8 @@ def _near(point: Point, mount: MountedBearing, fault: BearingFault) -> np.ndarra
     return np.outer(orders, 1 + np.arange(-tolerance, tolerance, 0.001)).ravel() * mount.shaft.ratio * point.shaft_hz
 
 
-def _best_family(point: Point, rates_hz: np.ndarray) -> tuple[float, np.ndarray, bool]:
-    """The rate with the most lines of its own, those harmonics, and whether any line stands at its first."""
+def _best_family(point: Point, rates_hz: np.ndarray) -> tuple[float, np.ndarray]:
+    """The rate with the most lines of its own, and those harmonics."""
     hz = rates_hz[:, None] * HARMONICS
     others_hz = [point.own_shaft_hz, point.shaft_hz, *point.locked_rates_hz, *twice_supply_hz(point)]
     own = apart_from(hz, others_hz, 0.8 * point.spectrum.step_hz, 0.003)
@@ -67,12 +65,12 @@ def _best_family(point: Point, rates_hz: np.ndarray) -> tuple[float, np.ndarray,
     alike = np.flatnonzero(scores == scores.max())
     best = alike[len(alike) // 2]
     clear = sigmas[best] > CLEAR_SIGMAS
-    return float(rates_hz[best]), HARMONICS[clear & own[best]], bool(clear[0])
+    return float(rates_hz[best]), HARMONICS[clear & own[best]]
 
 
 def _candidate(point: Point, mount: MountedBearing | None, fault: BearingFault) -> Candidate | None:
     shaft_hz = mount.shaft.ratio * point.shaft_hz if mount else point.own_shaft_hz
-    rate_hz, harmonics, has_first = _best_family(point, _near(point, mount, fault) if mount else ANY_ORDER * shaft_hz)
+    rate_hz, harmonics = _best_family(point, _near(point, mount, fault) if mount else ANY_ORDER * shaft_hz)
     if len(harmonics) < 2:
         return None
     lines = Family(point, FREQUENCY_NAMES.get(fault, "the defect"), rate_hz * harmonics, 0.003, rate_hz)
@@ -99,7 +97,6 @@ def _candidate(point: Point, mount: MountedBearing | None, fault: BearingFault) 
         UNPLACED: mount is None,
         PROMINENT: lines.share,
         NEAR_WHOLE: abs(order / round(order) - 1) < SLIP_TOLERANCE,
-        NO_FIRST: not has_first,
         AS_BEFORE: is_steady(lines.rise),
     }
     reason = f"The harmonics of {fault.phrase} stand in the velocity spectrum, as they do once it has grown."

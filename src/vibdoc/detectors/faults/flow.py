@@ -21,12 +21,11 @@ from vibdoc.table.thresholds import FAINT_MM_S, GROWN_G, HARMLESS_MM_S, MAIN_SHA
 HARMONICS = np.arange(1, 4)
 # Bubbles collapse as each vane passes, and their noise reaches far lower than a dry bearing's hiss.
 PULSING = Sign("pulsing", "the noise swells at vane pass", 0.11, 0.2, "depth")
-KNOCKS = Sign("knocks", "the noise is made of single knocks", 3.5, 4.6, "the envelope's kurtosis")
 ONE_END = Sign("one_end", "only one bearing of the shaft is loud", 2.2, 4, "times the other's noise")
 # Their clouds also come and go at random, which is worth watching before it is loud.
 SURGING = Scale(watch=5.0)
 VANE_PASS = Pattern("vane_pass", 2, {PROMINENT: 5})
-BUBBLES = Pattern("cavitation", -1, {PULSING: 9, REACHES_LOW: 5, KNOCKS: -3, ONE_END: -5, OWN_COMB: -4, NETWORKS: 2})
+BUBBLES = Pattern("cavitation", -1, {PULSING: 9, REACHES_LOW: 5, ONE_END: -5, OWN_COMB: -4, NETWORKS: 2})
 
 
 class FlowFault(Fault):
@@ -105,7 +104,6 @@ def _cavitation(point: Point, points: Sequence[Point]) -> Candidate | None:
     signs = {
         PULSING: depth,
         REACHES_LOW: low_noise_share(point),
-        KNOCKS: point.envelopes.impulsiveness if point.envelopes else 0,
         ONE_END: over_its_twin(point, points),
         OWN_COMB: own_comb_depth(point),
     }

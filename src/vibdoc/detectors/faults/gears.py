@@ -44,10 +44,8 @@ LIST_THE_GEARS = "Add the gears' tooth counts to the machine file."
 LEAD = Sign("lead", "one moment of a gear's turn knocks", FAINT_LEAD, 1.5 * CLEAR_LEAD, "times the next strongest")
 SHARP_LEAD = Sign("sharp_lead", "that knock towers over the rest", 1.5 * CLEAR_LEAD, 60, "times the next strongest")
 WORN_SHAPE = Sign("worn_shape", "a loud mesh has high upper harmonics and sidebands", 0.8, 1.2, "times what wear gives")
-BOTH_GREW = Sign("both_grew", "the mesh's harmonics and sidebands have both grown", 2, 3, "times the baseline's")
-TOOTH_KNOCK = Sign("tooth_knock", "a damaged tooth adds harmonics and sidebands of its own")
 TOOTH = Pattern("gear_tooth_damage", -1.5, {LEAD: 7, SHARP_LEAD: 4})
-FLANKS = Pattern("gear_wear", -5, {WORN_SHAPE: 11, BOTH_GREW: 10, TOOTH_KNOCK: -15})
+FLANKS = Pattern("gear_wear", -5, {WORN_SHAPE: 11})
 
 KNOCK = Scale("the knock is clear but small", minor=0)
 TALL_KNOCK = Scale("the knock stands far above the rest of the vibration", moderate=MODERATE_HEIGHT)
@@ -253,24 +251,18 @@ def _wear_size(reading: MeshReading, all_agree: bool) -> Size:
 
 def _worn_flanks(points: Sequence[Point]) -> Iterator[Candidate]:
     for readings in _by_mesh(points):
-        knocks = any(_knocks(reading, gear) for reading in readings for gear in reading.knocks)
         readings = [reading for reading in readings if len(reading.harmonics) > 1]
         near = [reading for reading in readings if reading.is_near] or readings
         all_agree = _all_agree(near)
         gear = _worn_gear(max(near, key=lambda each: each.level_g)) if near else ""
         for reading in near:
             if size := _wear_size(reading, all_agree):
-                yield _worn(reading, gear, size, knocks, all_agree)
+                yield _worn(reading, gear, size, all_agree)
 
 
-def _worn(reading: MeshReading, gear: str, size: Size, knocks: bool, all_agree: bool) -> Candidate:
+def _worn(reading: MeshReading, gear: str, size: Size, all_agree: bool) -> Candidate:
     point = reading.point
-    rises = [_rise(point, name) or 0 for name in ("gear_harmonics", "gear_sidebands")]
-    signs = {
-        WORN_SHAPE: _wear_of(reading, MESH_SHARE / 2 if all_agree else MESH_SHARE),
-        BOTH_GREW: min(rises) if reading.share >= MESH_SHARE / 2 else 0,
-        TOOTH_KNOCK: knocks,
-    }
+    signs = {WORN_SHAPE: _wear_of(reading, MESH_SHARE / 2 if all_agree else MESH_SHARE)}
     return Candidate(
         GearFault.WEAR,
         point,

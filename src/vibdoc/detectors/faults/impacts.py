@@ -50,9 +50,6 @@ SMOOTH_ROW = Sign("smooth_row", "the comb is only the beat of a row of tones", 0
 RACE_TONES = Sign("race_tones", "the race's harmonics are much of the signal", 0.25, 0.6, "share of its level")
 WHOLE_DEPTH = Sign("whole_depth", "those tones add up to impacts", 0.15, 0.5, "depth, with the tones left whole")
 TOWERING = Sign("towering", "the comb towers over the envelope's floor", 0.2, 2, "depth")
-# A collector leaves the tones in its band. Where two beat, the second harmonic is a fifth of the first.
-BEAT = Sign("beat", "its first harmonic stands alone, as where two tones beat", 2.2, 4, "times the second")
-AMONG_GEARS = Sign("among_gears", "its rate is no known part's, and gears beat at many")
 
 OF_A_WAVEFORM = Pattern(
     "impacts",
@@ -87,8 +84,6 @@ OF_AN_ENVELOPE = Pattern(
         OUTER_RINGING: 4,
         TOWERING: 9,
         NEAR_WHOLE: -2,
-        BEAT: -3,
-        AMONG_GEARS: -2,
         ONCE_A_TURN: -8,
         GROWTH: 2.5,
         EMERGED: 4,
@@ -127,8 +122,6 @@ def _signs(point: Point, impacts: Impacts) -> dict[Sign, float]:
         RACE_TONES: share,
         WHOLE_DEPTH: whole_depth,
         TOWERING: depth,
-        BEAT: float(impacts.comb.depths[0] / (impacts.comb.depths[1] or np.inf)),
-        AMONG_GEARS: part == BearingFault.UNLOCATED and point.machine.has_gears,
         NEAR_WHOLE: part == BearingFault.UNLOCATED and not in_load_zone and abs(order - round(order)) < near,
         DEPTH: 0 if part == BearingFault.UNLOCATED else depth,
         OUTER_RINGING if part == BearingFault.OUTER_RACE else RINGING: impacts.ringing,

@@ -31,7 +31,6 @@ KNOCKING_ROW = Sign("knocking_row", "something lands in each turn", 0.35, 0.65, 
 TOUCH = Sign("touch", "something knocks in every second, third or fourth turn", 0.35, 0.65, "depth")
 OPPOSED_ENDS = Sign("opposed_ends", "the shaft's two ends move against each other", 100, 140, "degrees")
 OPPOSED_SIDES = Sign("opposed_sides", "the coupling's two sides move against each other", 100, 140, "degrees")
-BOTH_SIDES = Sign("both_sides", "both sides of the coupling move along the shaft", 0.45, 0.8, "the quieter's share")
 OVERHUNG = Sign("overhung", "all bearings move together along the shaft, as with an overhung rotor", 0.5, 1, AXIAL.unit)
 
 UNBALANCE = Pattern(
@@ -58,7 +57,6 @@ MISALIGNMENT = Pattern(
         AXIAL: 3.5,
         AXIAL_SECOND: 3.5,
         OPPOSED_SIDES: 4,
-        BOTH_SIDES: 3,
         OPPOSED_ENDS: -7,
         ROW: -2,
         OVER_A_FLOOR: -5,
@@ -97,8 +95,6 @@ def _signs(shape: Shape) -> dict[Sign, float]:
         AXIAL_SECOND: is_axial and shape.second,
         OPPOSED_ENDS: ends.degrees.value if ends and is_axial else 0,
         OPPOSED_SIDES: sides.degrees.value if sides and is_raised and not is_bowed else 0,
-        # Two sides that move together are one side shaking the other.
-        BOTH_SIDES: shape.across_coupling if is_axial and not together else 0,
         OVERHUNG: shape.axial_share if together and shape.axial_share < 1 else 0,
         OVER_A_FLOOR: floor_over_lines(shape.loudest),
         DIRECTIONAL: shape.directional,

@@ -20,7 +20,7 @@ from vibdoc.table.thresholds import FAINT_MM_S
 # The oil film turns at a little under half the shaft's speed. Exactly half is a rub or looseness.
 WHIRL_ORDERS = np.arange(0.38, 0.4851, 0.0025)
 # Analysts' usual rule: a whirl as tall as the 1× line is an instability, whatever the overall level.
-UNSTABLE = Scale("a whirl as tall as the 1× line is unstable", watch=0.4, moderate=1.0)
+UNSTABLE = Scale("a whirl as tall as the 1× line is unstable", watch=0.4, moderate=1.0, severe=2.5)
 # Below these shares of the alert limit, a line may be the building's own motion, or a neighbour's.
 LEAST_EXCESS, LEAST_ALARMING = 0.15, 0.3
 # With fewer revolutions than the first it may be ½×, and than the second it cannot be measured.
