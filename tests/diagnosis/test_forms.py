@@ -350,3 +350,10 @@ def test_a_meters_envelope_that_is_loud_and_has_risen_is_a_bearings(motor):
 def test_two_lines_at_no_known_rate_are_too_few_to_blame_a_bearing():
     spectrum = velocity_spectra(recorded(sound() + lines({3.57: 1.2, 7.14: 0.7})))
     assert diagnose(spectrum).fault_label != "bearing_unlocated"
+
+
+@pytest.mark.parametrize(("order", "label"), [(0.2805, "belt"), (0.5, "rub")])
+def test_a_belt_of_unknown_length_is_found_by_its_harmonics(tmp_path, order, label):
+    fan = machine_from(tmp_path, 'kind = "fan"\nshafts = [{ name = "motor" }, { name = "fan", ratio = 0.7 }]')
+    flaw = lines({order * harmonic: mm_s for harmonic, mm_s in enumerate((4, 8, 3, 3.6), start=1)})
+    assert diagnose(velocity_spectra(recorded(sound() + flaw)), machine=fan).fault_label == label

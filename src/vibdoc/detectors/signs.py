@@ -43,7 +43,9 @@ class Pattern:
 
 # The signs that several patterns share.
 AS_BEFORE = Sign("as_before", "its pattern was in the baseline already", fitted=False)
-NETWORKS = Sign("networks", "the networks find the leading fault too", 0.5, 0.99, "their mean probability", fitted=False)
+NETWORKS = Sign(
+    "networks", "the networks find the leading fault too", 0.5, 0.99, "their mean probability", fitted=False
+)
 LASTING = Sign("lasting", "it has stayed far above its baseline over several readings", fitted=False)
 TESTED_FOR = Sign("tested_for", "a field test supports the finding", fitted=False)
 TESTED_AGAINST = Sign("tested_against", "a field test speaks against it", fitted=False)

@@ -29,11 +29,12 @@ from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.grading import grade, is_alarming
 from vibdoc.diagnosis.judge import concluded
 from vibdoc.dsp.levels import conversion
+from vibdoc.machine.components import MachineKind
 from vibdoc.recordings.profile import BANDS_HZ, VELOCITY_ORDERS, centres
 from vibdoc.recordings.recording import Recording
 from vibdoc.table import thresholds as at
 from vibdoc.table.change import baseline_lines, gain_of
-from vibdoc.table.gauge import gauge_of, scaled_g
+from vibdoc.table.gauge import gauge_of, is_on_the_motor, scaled_g
 from vibdoc.table.point import RINGING_HZ, Point
 
 DOMINANT_PEAKS = 3
@@ -129,9 +130,11 @@ def _of_acceleration(point: Point) -> Iterator[Excess]:
 
 
 def _of_envelope(point: Point) -> Iterator[Excess]:
-    """A dry bearing is the usual cause."""
+    """A dry bearing is the usual cause, and on a pump cavitation is the next."""
     if size := size_of_envelope(impacts_g(point), point.rise):
         reason = f"The envelope is {_state(point.rise, 'high for this speed')}, with no comb of a bearing's part."
+        if point.machine.kind == MachineKind.PUMP and not is_on_the_motor(point):
+            reason += " If greasing does not lower it, the pump may be cavitating."
         yield Excess(size, reason, View.ENVELOPE, suspect=SurfaceFault.LUBRICATION)
 
 
