@@ -94,8 +94,9 @@ def test_a_probe_is_shown_by_its_displacement(tmp_path):
     (machine := tmp_path / "turbine.toml").write_text('bearings = [{ name = "B1", type = "sleeve" }]')
     written = vibdoc.report(swing, tmp_path / "out", rate=10_000, rpm=1500, unit="um", machine=machine)
     charts, (table, *_) = charts_of(written.path), evidence_of(written, "peak_list")
-    assert set(charts) == {"index-proof", "index-waveform"} and charts["index-proof"]["y"]["unit"] == "µm RMS"
-    assert table["peaks"][0]["amplitude"]["value"] == pytest.approx(20 / 2**0.5, rel=0.02)
+    assert set(charts) == {"index-proof", "index-waveform"} and charts["index-proof"]["y"]["unit"] == "µm peak-to-peak"
+    assert table["peaks"][0]["amplitude"]["value"] == pytest.approx(40, rel=0.02)
+    assert f"1× line is {Quantity(**table['peaks'][0]['amplitude'])}" in text_of(tmp_path / "out/finding-1.html")
 
 
 def test_a_healthy_first_page_says_what_was_not_checked(files, tmp_path):

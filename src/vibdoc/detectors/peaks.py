@@ -12,6 +12,7 @@ from vibdoc.detectors.interface import Line, View
 from vibdoc.dsp.combs import Comb
 from vibdoc.dsp.envelope import raw_envelope
 from vibdoc.dsp.lines import hann_offset
+from vibdoc.table.gauge import line_height
 from vibdoc.table.point import Point
 
 SIDEBANDS = (0, -1, 1, -2, 2)
@@ -192,7 +193,7 @@ def listed_peaks(
     values, (low, high) = curve.amplitudes, np.searchsorted(curve.hz, range_hz)
     tallest = max(peak.amplitude.value for peak in peaks)
     peaks = [peak for peak in peaks if peak.match or peak.amplitude.value >= _FAINTEST_LISTED * tallest]
-    taller = low + np.flatnonzero(values[low:high] > tallest)
+    taller = low + np.flatnonzero(line_height(1.0, curve.unit).value * values[low:high] > tallest)
     tops = [
         top
         for top in taller[np.argsort(-values[taller])[: 40 * count]].tolist()
@@ -233,7 +234,7 @@ def _peak(point: Point, curve: Curve, top: int, lines: list[Line], prefer: Label
     return Peak(
         hertz(hz),
         Quantity(hz / point.shaft_hz, "×"),
-        Quantity(amplitude, curve.unit, "RMS" if curve.unit else ""),
+        line_height(amplitude, curve.unit),
         match.name if match else None,
         match.line.fault if match else None,
         _stands_out(curve.amplitudes, top),

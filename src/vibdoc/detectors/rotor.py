@@ -12,7 +12,7 @@ from vibdoc.detectors.interface import Candidate, Symptoms
 from vibdoc.detectors.level import levels_of
 from vibdoc.detectors.signs import ROW, Pattern, Sign
 from vibdoc.detectors.sizes import Size, size_of_harmonics, size_of_lines
-from vibdoc.table.gauge import gauge_of
+from vibdoc.table.gauge import gauge_of, line_height
 from vibdoc.table.harmonics import Harmonics, harmonics_of, shafts_of
 from vibdoc.table.point import Point
 from vibdoc.table.shape import Shape
@@ -30,7 +30,7 @@ class ShaftLines(Evidence):
     @classmethod
     def of(cls, lines: Harmonics) -> "ShaftLines":
         if gauge := gauge_of(lines.point):
-            return cls(*(Quantity(lines.by_order[order], gauge.unit, "RMS") for order in (1, 2, 3)))
+            return cls(*(line_height(lines.by_order[order], gauge.unit) for order in (1, 2, 3)))
         total = lines.family.total or 1
         return cls(*(Quantity(100 * lines.by_order[order] / total, "%") for order in (1, 2, 3)))
 

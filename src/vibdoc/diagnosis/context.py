@@ -69,6 +69,8 @@ class ShaftSpeed(Evidence):
     shaft_frequency: Quantity
     source: str
     stated_speed: Quantity | None
+    own_shaft: str | None = None  # the one under the sensor, where it turns at another speed than the main one
+    own_speed: Quantity | None = None
 
     @classmethod
     def of(cls, point: Point) -> "ShaftSpeed":
@@ -79,7 +81,8 @@ class ShaftSpeed(Evidence):
         if point.speed_source == SpeedSource.ESTIMATED:
             stated_rpm = point.signal.recording.rpm
         stated_speed = hertz(stated_rpm / 60).to("rpm") if stated_rpm else None
-        return cls(hertz(point.shaft_hz).to("rpm"), hertz(point.shaft_hz), source, stated_speed)
+        own = (point.own_shaft.name, hertz(point.own_shaft_hz).to("rpm")) if point.own_shaft.ratio != 1 else ()
+        return cls(hertz(point.shaft_hz).to("rpm"), hertz(point.shaft_hz), source, stated_speed, *own)
 
     def sentences(self) -> Sentences:
         said = {
@@ -88,7 +91,11 @@ class ShaftSpeed(Evidence):
             SpeedSource.ESTIMATED: f"The speed is estimated from the spectrum as {self.speed}.",
             SpeedSource.TRACKED: f"The orders are given at the mean speed of {self.speed}.",
         }
-        yield "speed", said[self.source]
+        if self.own_shaft and self.source == "refined":  # a belt slips, so the main speed only follows roughly
+            yield "speed", f"The shaft {quoted(self.own_shaft)} turns at {self.own_speed}."
+            yield "speed", f"By the machine's ratios, that is a main speed of {self.speed}."
+        else:
+            yield "speed", said[self.source]
         if self.is_doubtful:
             yield "speed", f"That is far from the stated speed of {self.stated_speed}, so check both."
 

@@ -277,6 +277,10 @@ class Reading:
         return Profile.from_bytes(self.packed_profile) if self.packed_profile else None
 
     @property
+    def is_envelope(self) -> bool:
+        return self.form == "envelope"
+
+    @property
     def bandwidth(self) -> int:
         """How many third octaves it covers."""
         return sum(map(math.isfinite, self.profile.bands)) if self.profile else 0

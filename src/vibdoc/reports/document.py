@@ -40,6 +40,10 @@ _WITH_BEARINGS_HIDDEN: dict[Label, str] = {
 }
 
 
+def _speed_text(speed: ShaftSpeed) -> str:
+    return f"{speed.own_speed} ({speed.own_shaft})" if speed.own_shaft else str(speed.speed)
+
+
 @dataclass(frozen=True, eq=False)
 class Document:
     examination: Examination
@@ -83,7 +87,7 @@ class Document:
         facts = {
             "Area": self.cover.area,
             "Measured": moment_of(self.time) if self.time else "date not stated",
-            "Speed": str(speeds[0].speed) if speeds else "",
+            "Speed": _speed_text(speeds[0]) if speeds else "",
             "Bearing": bearings.pop() if len(bearings) == 1 else "",
             "Points": str(len(points)) if len(points) > 1 else "",
             "Source": self.source if self.source != self.machine else "",
@@ -169,6 +173,13 @@ class Document:
     @cached_property
     def _cards(self) -> dict[str, list[Card]]:
         return claim_cards((claim for page in self.pages for claim in page.all_claims), self.evidence)
+
+    def repeats(self, page: Page) -> set[str]:
+        """The names of a later page's charts and tables that the main page shows already."""
+        main = self.pages[0]
+        charts = {(chart.title, len(chart.traces), chart.note) for chart in main.charts.values()}
+        names = {name for name, chart in page.charts.items() if (chart.title, len(chart.traces), chart.note) in charts}
+        return names | {name for name, table in page.tables.items() if table in main.tables.values()}
 
     def page_files(self, script: str) -> dict[str, bytes]:
         return {f"{page.name}.html": self._html([page], script=script) for page in self.pages}

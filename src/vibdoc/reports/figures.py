@@ -8,6 +8,7 @@ import numpy as np
 from vibdoc.core.evidence import Evidence
 from vibdoc.core.labels import Label
 from vibdoc.core.quantities import Quantity
+from vibdoc.detectors.bearing import BearingFault, SurfaceFault
 from vibdoc.detectors.interface import Line, View
 from vibdoc.detectors.level import Levels
 from vibdoc.detectors.peaks import views_of
@@ -93,11 +94,16 @@ def shap_by_view(result: SensorResult, attribution: Attribution | None) -> dict[
 
 
 def telling_trend(trends: Sequence[Trend], fault: Label | None, passed: Collection[str] = ()) -> Trend | None:
-    """The first that there is: one that has `passed` a limit, one with a forecast, the fault's own, the velocity."""
+    """The first that there is: one that has `passed` a limit, one with a forecast, the fault's own, the velocity.
+
+    A probe's displacement and a collector's envelope come before the fault's own, since their readers know them.
+    """
+    is_bearings = isinstance(fault, BearingFault | SurfaceFault)
 
     def merit(trend: Trend) -> tuple[bool, ...]:
         indicator = INDICATORS.get(trend.indicator)
         is_own = bool(fault and indicator and indicator.fault == fault)
-        return trend.indicator in passed, trend.forecast is not None, is_own
+        is_known = trend.indicator == "displacement" or (trend.indicator == "envelope" and is_bearings)
+        return trend.indicator in passed, trend.forecast is not None, is_known, is_own
 
     return max((trend for trend in trends if len(trend.values) > 1), key=merit, default=None)

@@ -203,7 +203,7 @@ def _summary(subject: Subject, other_proof: list[Statement]) -> list[Statement]:
     known = [each.text for each in subject.says("reason", "action", "next_step")]
     proof = [each for each in proof if each.text not in known]
     opening = subject.says("reason") if subject.label == Condition.INCONCLUSIVE else subject.says("fault", "reason")
-    return opening + proof + subject.rating
+    return opening + proof + _said(subject.off_line) + subject.rating
 
 
 def _said(evidence: Iterable[Evidence]) -> list[Statement]:

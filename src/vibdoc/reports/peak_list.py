@@ -9,21 +9,17 @@ from vibdoc.core.quantities import Quantity, hertz
 from vibdoc.core.wording import quoted
 from vibdoc.detectors.interface import Line, View
 from vibdoc.detectors.peaks import HUMP, Peak, listed_peaks, match_of, shown_curve
-from vibdoc.reports.charts.framing import MEASURED_LINE, SHAFT_LINE, leading_lines
+from vibdoc.reports.charts.framing import SHAFT_LINE, MeasuredLine, leading_lines
 from vibdoc.reports.charts.signals import motion_of
 from vibdoc.table.point import Point
 
 PEAKS = 8
-_A_RANGE = 0.05  # a line as loose as this, such as oil whirl, has no one calculated frequency
+_A_RANGE = 0.1  # a line as loose as this, such as oil whirl, has no one calculated frequency
 
 
 def at_own_shaft(point: Point, peak: Peak) -> Peak:
     """With its order in turns of the shaft under the sensor, as a bearing's are given."""
-    if not counted_shaft(point):
-        return peak
-    main = next((shaft.name for shaft in point.machine.shafts if shaft.ratio == 1), "main shaft")
-    match = f"{main} {peak.match}" if peak.match and peak.match.removesuffix("×").isdigit() else peak.match
-    return replace(peak, order=Quantity(peak.frequency.value / point.own_shaft_hz, "×"), match=match)
+    return replace(peak, order=Quantity(peak.frequency.value / point.own_shaft_hz, "×"))
 
 
 def counted_shaft(point: Point) -> str | None:
@@ -57,7 +53,7 @@ class PeakList(Evidence):
         for peak in listed_peaks(point, curve, lines, PEAKS, span_hz, fault):
             calculated = None
             match = match_of(peak.frequency.value, lines, point.spectrum.step_hz, fault) if peak.stands_out else None
-            if match and match.line.name != MEASURED_LINE and match.line.tolerance < _A_RANGE:
+            if match and not isinstance(match.line, MeasuredLine) and match.line.tolerance < _A_RANGE:
                 calculated = hertz(match.harmonic * match.line.hz + match.sideband * (match.line.sideband_hz or 0))
             # Every shaft has harmonics, so they do not count for the fault that raises its 1×.
             is_first = match and (match.harmonic == 1 or not match.line.name.endswith(SHAFT_LINE))

@@ -1,6 +1,6 @@
 """What a report tells of: one finding, with the sensor that shows it and a network's reasons for it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from vibdoc.core.evidence import Evidence, Statement, statements_on
@@ -13,22 +13,12 @@ from vibdoc.diagnosis.verdict import Conclusion
 from vibdoc.explain.attribution import Attribution
 from vibdoc.reports import figures
 from vibdoc.reports.charts.chart import Chart
-from vibdoc.reports.charts.framing import MEASURED_LINE
+from vibdoc.reports.charts.framing import MeasuredLine
 from vibdoc.reports.charts.graph import SensorGraph, sensor_graph
 from vibdoc.reports.charts.signals import Display, Shap, known_lines
 from vibdoc.reports.decision import Decision, as_told
 from vibdoc.reports.states import state_of
-from vibdoc.reports.summaries import Grade
-
-_IMPACT_HARMONICS = 8
-_MOST_OFF_LINE = 0.05  # how far slip and an error of the speed can put a defect's rate from its calculated line
-_PEAK_SCATTER = 0.005  # of the harmonics, about their common rate
-
-
-def _reaching(line: Line, rate_hz: float) -> Line:
-    """Wide enough to match the rate that the finding gives as this line's, or its own peaks would go unnamed."""
-    off = abs(rate_hz - line.hz) / rate_hz
-    return replace(line, tolerance=max(line.tolerance, off + _PEAK_SCATTER)) if off <= _MOST_OFF_LINE else line
+from vibdoc.reports.summaries import Grade, OffLine
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +35,7 @@ class Subject:
 
     @cached_property
     def support(self) -> list[Evidence]:
-        return [as_told(each) for each in self.conclusion.support]
+        return [*map(as_told, self.conclusion.support), *self.off_line]
 
     @property
     def networks_counted(self) -> bool:
@@ -88,13 +78,13 @@ class Subject:
 
     @cached_property
     def lines(self) -> list[Line]:
-        """The machine's, and the measured rate of impacts that lie on none of the fault's own."""
-        lines = known_lines(self.result.analysed) if self.result.analysed else []
-        if not (self.finding.rate_hz and self.fault):
-            return lines
-        if all(line.fault != self.fault for line in lines):
-            return [*lines, Line(MEASURED_LINE, self.finding.rate_hz, self.fault, _IMPACT_HARMONICS)]
-        return [_reaching(line, self.finding.rate_hz) if line.fault == self.fault else line for line in lines]
+        return known_lines(self.result.analysed, self.fault, self.finding.rate_hz) if self.result.analysed else []
+
+    @cached_property
+    def off_line(self) -> list[OffLine]:
+        """Where its impacts lie further from their calculated line than a bearing slips, that has to be said."""
+        moved = (line for line in self.lines if isinstance(line, MeasuredLine))
+        return [OffLine.of(line.name, line.hz, line.calculated_hz) for line in moved if line.calculated_hz]
 
     @property
     def rating(self) -> list[Statement]:

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from vibdoc.core.evidence import Evidence, Sentences, parameter
 from vibdoc.core.labels import Condition, Label, Severity
-from vibdoc.core.quantities import Quantity, mm_per_s, ratio
-from vibdoc.core.wording import listed, quoted
+from vibdoc.core.quantities import Quantity, hertz, mm_per_s, ratio
+from vibdoc.core.wording import listed, percent, quoted
 from vibdoc.detectors.level import levels_of
 from vibdoc.detectors.registry import Coverage
 from vibdoc.diagnosis.diagnose import Examination
@@ -50,6 +50,26 @@ class Grade(Evidence):
             task=label.task if has_task else "",
             remedies=tuple(advice_on(label)) if has_task else (),
         )
+
+
+@dataclass(frozen=True)
+class OffLine(Evidence):
+    kind = "off_line"
+    method = "the measured rate of the impacts, beside the calculated one"
+
+    line: str
+    calculated: Quantity
+    off: Quantity
+    side: str
+
+    @classmethod
+    def of(cls, line: str, measured_hz: float, calculated_hz: float) -> Self:
+        off = measured_hz / calculated_hz - 1
+        return cls(line, hertz(calculated_hz), ratio(abs(off)), "above" if off > 0 else "below")
+
+    def sentences(self) -> Sentences:
+        where = f"{percent(self.off.value, 1)} {self.side} the calculated {self.line} of {self.calculated}"
+        yield "off_line", f"The measured rate lies {where}, so the bearing's geometry or the speed is a little off."
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from vibdoc.core.quantities import Quantity, hertz, ratio
 from vibdoc.core.wording import percent
 from vibdoc.dsp.lines import hann_offset
 from vibdoc.table.change import rise_of_lines
-from vibdoc.table.gauge import gauge_of
+from vibdoc.table.gauge import gauge_of, line_height
 from vibdoc.table.point import Point
 
 
@@ -99,7 +99,7 @@ class Family:
             self.name,
             hertz(tallest_hz),
             Quantity(tallest_hz / harmonic / self.point.own_shaft_hz, "×"),
-            Quantity(self.total, self._unit, "RMS") if gauge_of(self.point) else None,
+            line_height(self.total, self._unit) if gauge_of(self.point) else None,
             ratio(self.share),
             None if rise is None else Quantity(rise, "times"),
             harmonic if harmonic > 1 else None,

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from vibdoc.core.quantities import Quantity
 from vibdoc.machine.components import Machine, MachineKind
 from vibdoc.machine.limits import Limits
 from vibdoc.table.point import Point, once_per_point
@@ -76,3 +77,10 @@ def usual_g_at(point: Point) -> float:
 def scaled_g(point: Point, level_g: float) -> float:
     """An acceleration as it would be on a motor at 1,800 rpm. With no unit, or from a probe, it is 0."""
     return level_g / usual_g_at(point) if point.calibrated and not point.is_probe else 0.0
+
+
+def line_height(rms: float, unit: str) -> Quantity:
+    """A line's amplitude as analysts read it: a probe's peak to peak, and any other's as RMS."""
+    if unit == "µm":
+        return Quantity(SINE_SWING * rms, unit, "peak-to-peak")
+    return Quantity(rms, unit, "RMS" if unit else "")

@@ -15,7 +15,6 @@ from vibdoc.core.numbers import parse_number
 from vibdoc.core.wording import quoted
 from vibdoc.detectors.interface import Line, View
 from vibdoc.detectors.peaks import Curve, Peak, listed_peaks, peak_near, shown_curve, views_of
-from vibdoc.detectors.registry import expected_lines
 from vibdoc.plant.field_tests import natural_frequencies_hz
 from vibdoc.recordings.profile import NOMINAL_RPM, Profile
 from vibdoc.reports.charts.chart import Chart, Mark, Role, Span, Trace
@@ -24,6 +23,7 @@ from vibdoc.reports.charts.signals import (
     Display,
     Frequency,
     Shap,
+    known_lines,
     profile_chart,
     signal_chart,
     waterfall_chart,
@@ -87,6 +87,7 @@ class Scope:
             self.view = self.view if self.view in self.views else self.views[0]
         self.shaft_hz = self.point.shaft_hz if self.point else (self.reading.rpm or NOMINAL_RPM) / 60
         self.own_shaft_hz = self.point.own_shaft_hz if self.point else self.shaft_hz  # which orders count
+        self._lines = known_lines(self.point, self.fault, own[0].rate_hz if own else None) if self.point else []
         self.counted_shaft = counted_shaft(self.point) if self.point else None
         self.per_hz = controls.frequency.per_hz(self.own_shaft_hz)
 
@@ -189,7 +190,9 @@ class Scope:
         """The plant keeps acceleration only in third octaves, and one envelope's depths. The files give the rest."""
         needs_files = self.view == View.ACCELERATION or self._band_hz or point.is_envelope
         kept = {} if needs_files else self._kept_overlays
-        chart = signal_chart(point, self.view, display, fault=self.fault, overlays=kept, shap=self._shap)
+        chart = signal_chart(
+            point, self.view, display, lines=self._lines, fault=self.fault, overlays=kept, shap=self._shap
+        )
         if not needs_files:
             return chart
         return replace(chart, traces=[*chart.traces, *self._true_overlays(point, replace(display, span=chart.x.span))])
@@ -228,7 +231,7 @@ class Scope:
     @cached_property
     def _curve_and_lines(self) -> tuple[Curve, list[Line]]:
         assert self.point
-        return shown_curve(self.point, self.view, self._band_hz, self.fault), expected_lines(self.point)
+        return shown_curve(self.point, self.view, self._band_hz, self.fault), self._lines
 
     def _peak_near(self, hz: float) -> Peak:
         assert self.point

@@ -63,7 +63,7 @@ def spots_of_round(readings: Collection[Reading]) -> list[Spot]:
         spot = _spot(reading.point, reading, reading.id, levels.get("velocity"), levels.get("displacement"))
         twins = [each for each in readings if (each.point, each.form) == (reading.point, reading.form)]
         spot = replace(spot, state=point_state(reading, readings))
-        if reading.form == "envelope":
+        if reading.is_envelope:
             spot = replace(spot, text="envelope")
         elif len(twins) > 1 and reading.bandwidth > min(each.bandwidth for each in twins):
             spot = replace(spot, text="wide band")

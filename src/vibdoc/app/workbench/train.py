@@ -1,5 +1,6 @@
 """The layout of a machine's drawing: its units from the driver on, and the bearing housings along them."""
 
+import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -34,8 +35,9 @@ class Spot:
 
     @property
     def initial(self) -> str:
-        """H, V or A, as on a route sheet."""
-        return self.direction[:1].upper()
+        """H, V or A, as on a route sheet, or the letter that ends its name, such as a probe's X."""
+        last = self.name.rpartition(" ")[2]
+        return (self.direction[:1] or (last if len(last) == 1 and last.isalpha() else "")).upper()
 
 
 @dataclass
@@ -175,8 +177,11 @@ def _place_housings(unit: Unit, machine: Machine, *, drives: bool) -> None:
         return machine.shafts.index(shaft) if shaft in machine.shafts and unit.stages else 0
 
     unit.housings.sort(key=lambda housing: (shaft_number(housing), side(housing)))
-    count = len(unit.housings)
+    count, length, x = len(unit.housings), unit.width - 2 * _HOUSING_X, -math.inf
     for index, housing in enumerate(unit.housings if count <= unit.width // _PIN_WIDTH else []):
-        alone = shaft_number(housing) / (len(machine.shafts) - 1) if unit.stages and machine.shafts[1:] else None
-        along = index / (count - 1) if count > 1 else side(housing) if alone is None else alone
-        housing.x = unit.x + _HOUSING_X + along * (unit.width - 2 * _HOUSING_X)
+        along = index / (count - 1) if count > 1 else side(housing)
+        if unit.stages and machine.shafts[1:]:
+            along = shaft_number(housing) / (len(machine.shafts) - 1)
+        # As near to its place as the pins before and after it allow.
+        x = min(max(along * length, x + _PIN_WIDTH), length - (count - 1 - index) * _PIN_WIDTH)
+        housing.x = unit.x + _HOUSING_X + x

@@ -1,7 +1,7 @@
 """What a spectrum shows at first: which of the machine's lines are marked, and how far its axis reaches."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from vibdoc.detectors.interface import Line, View
 from vibdoc.detectors.peaks import PEAK_HEIGHT, Curve, match_of
 from vibdoc.reports.charts.chart import Mark
 
-SHAFT_LINE, MEASURED_LINE = "1×", "impacts"  # all others are calculated
+SHAFT_LINE = "1×"
 # Where the shaft's harmonics can be told apart, and where a bearing's first four lie.
 _USUAL_TOP_ORDER = {View.VELOCITY: 12.5, View.ENVELOPE: 24.5, View.ACCELERATION: np.inf}
 LOWEST_ORDER = 0.2  # below any cage
@@ -23,6 +23,35 @@ _LEAST_TOP_ORDER = 2.4
 _TALL, _VISIBLE = 0.3, 0.03  # of the tallest
 _MARGIN = 1.15  # beyond the last peak that has to show
 _BINS_FOR_A_FLOOR = 2000
+_IMPACT_HARMONICS = 8
+_USUAL_SLIP = 0.02
+_MOST_OFF_LINE = 0.2  # how far an estimated geometry and an error of the speed can put a defect's rate from its line
+_PEAK_SCATTER = 0.005  # of the harmonics, about their common rate
+
+
+@dataclass(frozen=True)
+class MeasuredLine(Line):
+    """At the rate that a finding measured, where no calculated line lies. It may stand for one at `calculated_hz`."""
+
+    calculated_hz: float | None = None
+
+
+def with_impacts(lines: Sequence[Line], fault: Label, rate_hz: float) -> list[Line]:
+    """The lines, such that a finding's own peaks are marked and named."""
+
+    def reaching(line: Line) -> Line:
+        off = abs(rate_hz - line.hz) / rate_hz
+        if line.fault != fault or off > _MOST_OFF_LINE:
+            return line
+        if off <= _USUAL_SLIP:
+            return replace(line, tolerance=max(line.tolerance, off + _PEAK_SCATTER))
+        if not isinstance(fault, BearingFault):
+            return line
+        return MeasuredLine(line.name, rate_hz, fault, line.harmonics, line.sideband_hz, _PEAK_SCATTER, line.hz)
+
+    if all(line.fault != fault for line in lines):
+        return [*lines, MeasuredLine("impacts", rate_hz, fault, _IMPACT_HARMONICS)]
+    return [reaching(line) for line in lines]
 
 
 def _height(curve: Curve, line: Line, harmonics: int) -> float:
@@ -88,10 +117,11 @@ def marks_of(
     some = curve.amplitudes[:: 1 + len(curve.amplitudes) // _BINS_FOR_A_FLOOR]
     marks, floor = [], np.sort(some)[len(some) // 2]
     least = max(_TALL * curve.amplitudes.max(), PEAK_HEIGHT * floor)
+    own_shaft = next((line for line in lines if line.name.endswith(SHAFT_LINE)), None)
     for line in lines:
-        is_shaft, explaining = line.name == SHAFT_LINE, _explaining(curve, line, lines, least)
+        is_shaft, explaining = line is own_shaft, _explaining(curve, line, lines, least)
         explains = line.fault is not None and explaining == line
-        origin = "" if line.name in (SHAFT_LINE, MEASURED_LINE) else ", calculated"
+        origin = "" if is_shaft else ", measured" if isinstance(line, MeasuredLine) else ", calculated"
         legend = f"{line.name}{origin}: {Quantity(line.hz * per_hz, unit)}"
         mark = Mark(line.name, line.hz * per_hz, line.harmonics, legend=legend)
         if line in leading:

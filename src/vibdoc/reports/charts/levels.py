@@ -19,7 +19,7 @@ def velocity_bars(velocities_mm_s: Mapping[str, float], alert: float | None, dan
 
 def bands_chart(point: Point) -> Chart | None:
     """Where in frequency the level has changed, which a spectrum's tallest lines hide."""
-    if point.baseline is None or point.is_envelope:
+    if point.baseline is None or point.is_envelope or point.is_probe:
         return None
     traces = []
     for name, bands, role in (

@@ -1,7 +1,7 @@
 """Spectra and waveforms, from a point or from the profiles that a plant keeps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -17,7 +17,9 @@ from vibdoc.dsp.spectra import peaks_kept
 from vibdoc.recordings.profile import BANDS_HZ, ENVELOPE_ORDERS, VELOCITY_ORDERS, Profile, centres
 from vibdoc.reports.charts import framing
 from vibdoc.reports.charts.chart import Axis, Chart, Role, Span, Steps, Trace
-from vibdoc.table.point import Point, SpeedSource
+from vibdoc.reports.charts.framing import SHAFT_LINE
+from vibdoc.table.gauge import line_height
+from vibdoc.table.point import Point
 
 # A spectrum keeps this many points within the span shown, and a quarter as many on either side of it.
 SPECTRUM_POINTS = 4096
@@ -100,9 +102,14 @@ def motion_of(view: View, unit: str) -> str:
     return "displacement" if view == View.VELOCITY and unit == PROBE_UNIT else str(view)
 
 
-def known_lines(point: Point) -> list[Line]:
-    """None where a nominal speed stands in for the true one."""
-    return [] if point.speed_source == SpeedSource.UNKNOWN else expected_lines(point)
+def known_lines(point: Point, fault: Label | None = None, rate_hz: float | None = None) -> list[Line]:
+    """The machine's lines, with the 1× of the shaft under the sensor first. A `fault`'s impacts come at `rate_hz`."""
+    lines = expected_lines(point)
+    if point.own_shaft.ratio != 1:
+        main = next((shaft.name for shaft in point.machine.shafts if shaft.ratio == 1), "main shaft")
+        lines = [replace(each, name=f"{main} {each.name}") if each.name == SHAFT_LINE else each for each in lines]
+        lines.sort(key=lambda each: each.name != f"{point.own_shaft.name} {SHAFT_LINE}")
+    return framing.with_impacts(lines, fault, rate_hz) if fault and rate_hz else lines
 
 
 def profile_chart(
@@ -119,7 +126,7 @@ def profile_chart(
     if curve is None:
         return None
     if lines is None:
-        lines = [Line(framing.SHAFT_LINE, profile.shaft_hz, harmonics=8)] if profile.rpm else []
+        lines = [Line(SHAFT_LINE, profile.shaft_hz, harmonics=8)] if profile.rpm else []
     return spectrum_chart(curve, view, profile.shaft_hz, display, lines=lines, fault=fault, overlays=overlays)
 
 
@@ -139,7 +146,8 @@ def spectrum_chart(
     curve = framing.above_drift(curve, view, shaft_hz, leading)
     top_hz = framing.top_hz(curve, view, shaft_hz if lines else None, leading, display.reach_hz)
     span = display.span or (0.0, per_hz * top_hz)
-    unit, scale = _shown_unit(curve.unit, display)
+    (unit, scale), height = _shown_unit(curve.unit, display), line_height(1.0, curve.unit)
+    scale *= height.value
     x = curve.hz * per_hz
     kept = _kept(x, curve.amplitudes, span)
     traces = [Trace("This reading", x[kept], curve.amplitudes[kept] * scale)]
@@ -153,7 +161,7 @@ def spectrum_chart(
     return Chart(
         f"{motion_of(view, curve.unit).capitalize()} spectrum{_of_band(curve)}",
         Axis("Frequency", str(display.frequency), span),
-        _amplitude_axis(motion_of(view, curve.unit), unit, display, traces[0]),
+        _amplitude_axis(motion_of(view, curve.unit), unit, height.amplitude, display, traces[0]),
         traces,
         framing.marks_of(curve, view, lines, leading, str(display.frequency), per_hz),
     )
@@ -221,11 +229,11 @@ def _shown_unit(unit: str, display: Display) -> tuple[str, float]:
     return unit, 1.0
 
 
-def _amplitude_axis(motion: str, unit: str, display: Display, trace: Trace) -> Axis:
+def _amplitude_axis(motion: str, unit: str, amplitude: str, display: Display, trace: Trace) -> Axis:
     if not unit:
         return Axis("Modulation depth", log=display.log, at_least=_QUIET_DEPTH)
     quiet = _QUIET_FLOORS * float(np.median(np.asarray(trace.y, float))) if motion == View.ENVELOPE else None
-    shown = "uncalibrated" if unit == UNKNOWN_UNIT else f"{unit} RMS"
+    shown = "uncalibrated" if unit == UNKNOWN_UNIT else f"{unit} {amplitude}"
     return Axis(motion.capitalize(), shown, log=display.log, at_least=quiet)
 
 
