@@ -71,3 +71,13 @@ def test_a_pair_of_sidebands_around_one_higher_harmonic_is_no_bad_bar(tmp_path):
     swell = 1 + 0.5 * np.sin(2 * np.pi * (100 - 4 * 24.5) * TIME)
     first, third = (lines({order * 24.5 / SHAFT_HZ: mm_s}) for order, mm_s in ((1, 0.6), (3, 1.2)))
     assert "rotor_bar" not in said(tmp_path, recorded(hiss(0.08) + first + swell * third))
+
+
+def test_a_turbines_train_is_not_checked_for_a_motors_faults(tmp_path):
+    def checks(driver):
+        machine = machine_from(
+            tmp_path, f'kind = "compressor"\nshafts = [{{ name = "{driver}" }}, {{ name = "compressor" }}]'
+        )
+        return " ".join(diagnose(recorded(hiss(0.08) + lines({1: 1})), machine=machine).not_checked)
+
+    assert "rotor bars" in checks("motor") and "rotor bars" not in checks("turbine")

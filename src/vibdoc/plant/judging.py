@@ -188,7 +188,14 @@ def _trace(result: SensorResult, sensor: KnownSensor, start: datetime, *, in_wal
         usable=not in_walk and _is_usable(result),
         form=sensor.conditions.form or "",
         fmax_hz=sensor.conditions.fmax_hz,
+        envelope_unit=_envelope_unit(result) if "envelope" in indicators else "",
     )
+
+
+def _envelope_unit(result: SensorResult) -> str:
+    if result.analysed and result.analysed.is_envelope:
+        return result.analysed.unit or ""
+    return next((each.level.unit for each in result.signal.recording.overalls if each.is_envelope), "")
 
 
 def _doubted_if_too_quiet(result: SensorResult, trace: Trace, past: Past) -> tuple[SensorResult, Trace]:

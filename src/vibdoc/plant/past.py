@@ -67,6 +67,7 @@ class Trace:
     form: str = ""
     severity: str = ""
     fmax_hz: float = 0.0
+    envelope_unit: str = ""  # the collector's, such as gE
 
     @classmethod
     def parsed(cls, text: str) -> "Trace":

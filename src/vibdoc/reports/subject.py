@@ -1,6 +1,6 @@
 """What a report tells of: one finding, with the sensor that shows it and a network's reasons for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vibdoc.core.evidence import Evidence, Statement, statements_on
@@ -8,6 +8,7 @@ from vibdoc.core.labels import Condition, Label, Severity
 from vibdoc.detectors.bearing import BearingFault, SurfaceFault
 from vibdoc.detectors.interface import Line, View
 from vibdoc.diagnosis.finding import Finding
+from vibdoc.diagnosis.lasting import LastingRise
 from vibdoc.diagnosis.sweep import SensorResult
 from vibdoc.diagnosis.verdict import Conclusion
 from vibdoc.explain.attribution import Attribution
@@ -19,6 +20,7 @@ from vibdoc.reports.charts.signals import Display, Shap, known_lines
 from vibdoc.reports.decision import Decision, as_told
 from vibdoc.reports.states import state_of
 from vibdoc.reports.summaries import Grade, OffLine
+from vibdoc.table.family import LineLevel
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,10 @@ class Subject:
 
     @cached_property
     def support(self) -> list[Evidence]:
-        return [*map(as_told, self.conclusion.support), *self.off_line]
+        support = [*map(as_told, self.conclusion.support), *self.off_line]
+        if any(isinstance(each, LastingRise) for each in support):  # it tells the same rise, by the trend's measure
+            return [replace(each, rise=None) if isinstance(each, LineLevel) else each for each in support]
+        return support
 
     @property
     def networks_counted(self) -> bool:

@@ -129,6 +129,7 @@ def test_a_report_with_a_forecast_has_one_action_and_the_pages_own_echoes(served
     echoes = sum(each.findings[0].echo for each in served_demo.plant.rounds(finding.asset)[-1].readings)
     assert printed.count("It hears the fault") == echoes > 2
     assert set(re.findall(r'<tr class="own"><td>([^<]*)', report)) == {"fan 1×"} and "0.999×" not in printed
+    assert "times its baseline" in printed and "times those of the baseline" not in printed
 
 
 def test_no_form_of_the_faulty_point_itself_is_an_echo(served, tmp_path):
@@ -152,4 +153,5 @@ def test_a_belt_fans_report_has_the_fans_speed_and_marks_the_rate_that_was_measu
     shown = {mark["name"]: mark["at"] for mark in reply["chart"]["marks"] if mark["shown"]}
     assert shown == pytest.approx({"BPFO": rate_hz, "fan 1×": SHAFT_HZ / 2}, rel=0.005)
     assert "harmonic 4 of BPFO" in reply["peaks"]
+    assert ("Envelope", "gE") in {(each.title, each.unit) for each in served.plant.trends("M-1")}
     assert "fan DE H envelope" in text_of(served.client.get("/machine?name=M-1").text.partition('id="rounds"')[2])

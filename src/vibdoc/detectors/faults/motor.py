@@ -14,6 +14,8 @@ from vibdoc.detectors.needs import LEVEL_OR_BASELINE, SPEED
 from vibdoc.detectors.signs import PROMINENT, ROW, SHARED_LINE, Pattern, Sign
 from vibdoc.detectors.sizes import WATCHED, Scale, Size, overall_size, size_of_lines
 from vibdoc.dsp.beats import MOST_PERIODS, beat_of
+from vibdoc.machine.components import Machine, MachineKind
+from vibdoc.machine.places import place_named
 from vibdoc.table.change import is_steady
 from vibdoc.table.family import Family, apart_from, vane_rates_hz
 from vibdoc.table.gauge import gauge_of
@@ -245,11 +247,20 @@ def _trend(point: Point) -> dict[str, float]:
 
 
 _STEADY = Need("the speed changed", lambda point: point.speed_source != SpeedSource.TRACKED)
+
+
+def _may_be_electric(machine: Machine) -> bool:
+    """Any machine but one that a turbine drives, unless that drives a generator."""
+    units = {machine.kind, *(place_named(shaft.name).unit for shaft in machine.shafts)}
+    return is_motor(machine) or MachineKind.TURBINE not in units or MachineKind.GENERATOR in units
+
+
 STATOR = Detector(
     subject="the motor's stator",
     faults=(MotorFault.STATOR,),
     propose=_propose_stator,
     patterns=(UNEVEN_PULL,),
+    applies=_may_be_electric,
     needs=(
         SPEED,
         _STEADY,
@@ -267,6 +278,7 @@ ROTOR = Detector(
     faults=(MotorFault.ROTOR_BAR,),
     propose=lambda points: filter(None, map(_bad_bars, points)),
     patterns=(BAD_BARS,),
+    applies=_may_be_electric,
     needs=(
         SPEED,
         _STEADY,
