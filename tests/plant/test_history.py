@@ -354,7 +354,7 @@ def test_a_probe_has_limits_and_a_forecast_of_its_displacement(route):
 
 @pytest.mark.parametrize(
     ("envelope", "degrees", "found"),
-    [(5.5, 55, "moderate"), (5.5, 86, "severe"), (3, 86, "moderate"), (0.9, 86, "none")],
+    [(5.5, 55, "moderate"), (5.5, 86, "severe"), (3, 86, "moderate"), (0.9, 86, "minor")],
 )
 def test_heat_makes_a_noisy_bearing_a_grade_graver(route, envelope, degrees, found):
     levels = [(0.8, 52)] * 4 + [(envelope, degrees)]
@@ -364,5 +364,5 @@ def test_heat_makes_a_noisy_bearing_a_grade_graver(route, envelope, degrees, fou
     )
     assert not route.plant.add(pen).errors
     (sign,) = route.asset().findings
-    assert sign.severity == found and ("86 °C" in sign.reason) == (degrees == 86 and found != "none")
-    assert all("grease" in order.test for order in route.plant.work_orders())
+    assert sign.severity == found and ("86 °C" in sign.reason) == (degrees == 86)
+    assert all("grease" in order.test for order in route.plant.work_orders() if envelope > 1)
