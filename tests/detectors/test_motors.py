@@ -78,6 +78,6 @@ def test_a_turbines_train_is_not_checked_for_a_motors_faults(tmp_path):
         machine = machine_from(
             tmp_path, f'kind = "compressor"\nshafts = [{{ name = "{driver}" }}, {{ name = "compressor" }}]'
         )
-        return " ".join(diagnose(recorded(hiss(0.08) + lines({1: 1})), machine=machine).not_checked)
+        return " ".join(diagnose(recorded(hiss(0.08) + lines({1: 1})), machine=machine).conclusions[0].checked)
 
-    assert "rotor bars" in checks("motor") and "rotor bars" not in checks("turbine")
+    assert "stator" in checks("motor") and "stator" not in checks("turbine")
