@@ -178,7 +178,8 @@ def test_action_priority_and_date_agree(history):
             assert ("next planned stop" in finding.action) == (finding.due is None)
             assert finding.priority == 3 or finding.due
             assert finding.is_pressing or not finding.due or f"by {finding.due:%Y-%m-%d}" in finding.action
-            assert finding.severity != Severity.SEVERE or finding.priority == 1 or track.call.sets_due
+            assert finding.severity != Severity.SEVERE or finding.priority == 1
+            assert finding.severity != Severity.MODERATE or finding.priority <= 2
 
 
 @often
@@ -523,3 +524,19 @@ def test_a_repair_fails_only_by_a_fault_that_it_could_have_caused(mended, then, 
     after = [seen(30, *[sign(then)] * (at == point), at=point, level=1) for point in ("MDE", "PDE")]
     repaired, new = story(seen(0, sign(mended)), event(10, "repair"), after)
     assert (repaired.stage, repaired.is_open, new.label, new.is_open) == (stage, False, then, True)
+
+
+def test_a_test_that_bore_a_fault_out_still_holds_once_it_has_grown():
+    (finding,) = story(seen(0, sign(UNBALANCE)), field(1, supports=(UNBALANCE,)), seen(30, sign(UNBALANCE), level=9))
+    assert finding.tested
+
+
+def test_a_higher_grade_does_not_hide_the_next_growth():
+    graded = seen(0, sign(UNBALANCE, "minor"), level=4.4), event(1, severity=Severity.MODERATE)
+    (steady,), (grown,) = (story(*graded, seen(30, sign(UNBALANCE), level=level)) for level in (5.2, 6.7))
+    assert (steady.new, grown.new, grown.history[-1].time) == (False, True, day(30))
+
+
+def test_a_later_date_keeps_the_priority_and_says_what_it_replaced():
+    (finding,) = story(seen(0, sign(OUTER)), event(1, "plan", due=day(40)))
+    assert finding.priority == 2 and f"from {day(14):%Y-%m-%d} to {day(40):%Y-%m-%d}" in finding.history[-1].text

@@ -80,9 +80,9 @@ def priority_of(label: Label, severity: Severity, urgency: Urgency) -> int:
     """From 1, the most urgent, to 4 for a watch. Greasing is due within days, but outranks no severe fault."""
     if not label.is_alarm:
         return 4
-    if urgency.rank >= Urgency.DAYS.rank:
-        return 2 if label.needs_no_stop and severity != Severity.SEVERE else 1
-    return 2 if urgency == Urgency.WEEKS else 3
+    if severity == Severity.SEVERE or (urgency.rank >= Urgency.DAYS.rank and not label.needs_no_stop):
+        return 1
+    return 2 if urgency.rank >= Urgency.WEEKS.rank else 3
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,9 @@ def _after_word(track: Track, event: Event, seen: int) -> Track:
         track = _graded(track, call, event)
     if event.due:
         track = replace(track, call=replace(track.call or call, sets_due=True, saw=track.own))
-        track = replace(track, due=None, urgency=Urgency.NONE).due_by(event.due, event.time, "as a person set it")
+        # A later date does not make a moderate fault a minor one.
+        least = min(track.label.urgency(track.severity), Urgency.WEEKS, key=lambda each: each.rank)
+        track = replace(track, due=None, urgency=least).due_by(event.due, event.time, "as a person set it")
     if event.kind == EventKind.PLAN or event.order:
         stage = Stage.PLANNED if track.is_open else track.stage
         track = replace(track, stage=stage, order=event.order or track.order)
@@ -136,5 +138,6 @@ def _said(before: Track, track: Track, event: Event) -> str:
     if event.kind == EventKind.PLAN or event.order:
         said.append(f"Its work was planned{f', as {event.order}' if event.order else ''}.")
     if event.due:
-        said.append(f"Its date was set to {event.due:%Y-%m-%d}.")
+        moved = f"moved from {before.due:%Y-%m-%d}" if before.due and before.due.date() != event.due.date() else "set"
+        said.append(f"Its date was {moved} to {event.due:%Y-%m-%d}.")
     return " ".join(said) or ("It was acknowledged." if event.kind == EventKind.ACKNOWLEDGE else "A note was added.")

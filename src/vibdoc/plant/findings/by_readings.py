@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from vibdoc.core.labels import Condition, Severity, Urgency
+from vibdoc.machine.tested import borne_out
 from vibdoc.plant.findings.rounds import Observation, Observations, Showing, able_to_show, showings_in
 from vibdoc.plant.findings.subjects import Closeness, closeness, is_of_a_bearing, level_names, rings
 from vibdoc.plant.findings.tracks import Track, named
@@ -116,8 +117,12 @@ def _shown(before: Track, showing: Showing, observations: Observations) -> Track
     time, call = showing.observation.time, before.call
     outgrown = call is not None and _has_outgrown(call.saw, showing, observations)
     track = _with_view(before, showing, observations)
-    if before.tests and (before.stage == Stage.DONE or _has_outgrown(before.tested_on, showing, observations)):
+    if before.stage == Stage.DONE:
         track = replace(track, tests=(), tested_on=None)
+    elif before.tests and _has_outgrown(before.tested_on, showing, observations):
+        # Growth puts in doubt what a test has ruled out, but not what it has borne out.
+        holding = (each for each in before.tests if borne_out([each.said], showing.sign.fault, showing.sign.component))
+        track = replace(track, tests=tuple(holding), tested_on=showing)
     if before.stage == Stage.DISMISSED:
         if not outgrown:
             return track
@@ -133,13 +138,15 @@ def _shown(before: Track, showing: Showing, observations: Observations) -> Track
         stage = Stage.FAILED if before.stage == Stage.DONE else Stage.PLANNED if before.order else Stage.OPEN
         known = before.acknowledged if before.stage == Stage.CLEARED else -1
         track = replace(track, stage=stage, closed=None, acknowledged=known)
+    is_past_a_call = outgrown and track.call is not None
     if outgrown and track.call and track.own:
         # The person's name for it stays. Their grade and their date were for less than this.
         higher = track.call.severity if track.severity.rank > track.own.sign.severity.rank else None
         label = track.call.label if track.label.is_alarm else None
-        track = replace(track, call=replace(track.call, label=label, severity=higher, sets_due=False, saw=track.own))
+        call = replace(track.call, label=label, severity=higher, sets_due=False, saw=track.own)
+        track = replace(track, call=call, acknowledged=-1)
     track = _with_deadline(track, showing, before.latest)
-    text = text or _change(before, track)
+    text = text or _change(before, track) or ("It has grown well beyond what was seen." if is_past_a_call else "")
     return track.noting(time, text) if text else track
 
 
