@@ -71,6 +71,10 @@ class Course:
             return trainee
         real = self.curriculum.for_training(real, rng)
         simulated = self.run.training[rng.permutation(len(self.run.training))[: SIMULATED_FOR_EACH_REAL * len(real)]]
+        if overlaid := [each for each in self.real if each.is_overlaid and each.machine in machines]:
+            simulated = Examples.joined(
+                [simulated, self.curriculum.for_training(self.curriculum.examples(overlaid), rng)]
+            )
         validation = Examples.joined([real[rng.permutation(len(real))[:300]], self.run.validation[:600]])
         fit(
             trainee,
@@ -100,7 +104,8 @@ class Course:
         """Each machine's sound examples, and its faulty ones."""
         groups = {}
         for machine in self.machines:
-            own = self._with_a_trace(self.curriculum.examples([each for each in self.real if each.machine == machine]))
+            recorded = [each for each in self.real if each.machine == machine and not each.is_overlaid]
+            own = self._with_a_trace(self.curriculum.examples(recorded))
             groups[machine] = [part for part in (own[own.targets == 0], own[own.targets != 0]) if len(part)]
         return groups
 

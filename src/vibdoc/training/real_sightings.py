@@ -92,7 +92,7 @@ def with_simulated_faults(labelled: Labelled, count: int) -> list[Sighting]:
         gain = rng.lognormal(0, 0.5) * case.baseline.channels[0].samples.std() / real.channels[0].samples.std()
         now, before = (_over_a_background(rng, each, real, gain) for each in (case.recording, case.baseline))
         for truth in truths_of(rng, case, now, before if rng.random() < WITH_BASELINE else None):
-            found += truth.sighted(labelled.machine)
+            found += [replace(each, is_overlaid=True) for each in truth.sighted(labelled.machine)]
     return found
 
 

@@ -28,6 +28,7 @@ class Sighting:
     links: np.ndarray
     at_fault: np.ndarray
     whole: str = ""  # the form, where it is all of a real recording with no baseline
+    is_overlaid: bool = False  # a simulated machine over a sound recording of `machine`
 
     @property
     def lines(self) -> np.ndarray:
