@@ -76,7 +76,7 @@ def unseen_load(folder: Path, manifest: Path) -> None:
 
 def ablated(sightings: list, name: str, seed: int) -> float:
     class Ablated(MachineCurriculum):
-        epochs = 8  # of 30, so that all of them take minutes
+        epochs = 8  # of 20, so that all of them take minutes
 
         def untrained(self):
             network = super().untrained()

@@ -28,7 +28,7 @@ from vibdoc.training.loop import Examples, Run, Stage, fit, outputs
 from vibdoc.training.sightings import Sighting
 from vibdoc.training.simulated import one_machine_again
 
-SIMULATED_MACHINES = 16_000
+SIMULATED_MACHINES = 5000
 HELD_OUT = 0.1
 TUNING_EPOCHS, MOST_REAL_EXAMPLES = 1, 4000
 # Real machines are few, so each epoch of the tuning has this many simulated examples for each real one.
@@ -149,7 +149,7 @@ class Course:
             input_shape=curriculum.input_shape,
             reads_spectra=True,
             seed=self.seed,
-            training_data={"simulated_machines": len(self.simulated), "real_machines": list(machines)},
+            training_data={"simulated_measurements": len(self.simulated), "real_machines": list(machines)},
             split="held-out simulated machines in every form, faint faults included",
             test=self.scored([(trainee, self.run.validation)]),
             calibration=Calibration(self.temperature_of(trainee)),

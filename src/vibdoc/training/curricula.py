@@ -18,10 +18,11 @@ from vibdoc.training.judge_examples import general_label
 from vibdoc.training.loop import Examples, Run, Stage, fit
 from vibdoc.training.pga import noisier, train_pga
 from vibdoc.training.sightings import GRADES, Sighting
-from vibdoc.training.simulated import FAULTS, MOST_SENSORS
+from vibdoc.training.simulated import FAULTS, MOST_SENSORS, simulated_sightings
 
 HEALTHY = str(Condition.HEALTHY)
 BATCH_SIZE = 256
+LONE_BEARINGS = 0.8  # for each simulated machine
 # Each example gets up to this much, which blurs the fine traits by which a network would know the simulator.
 NOISE = 0.2
 _GRADED = LOCATED[:3]  # with `healthy`, the ten classes of the PGA-LLM paper
@@ -35,7 +36,11 @@ class Curriculum:
     recipe: Recipe
     labels: list[str]
     input_shape: list[int]
-    epochs: int
+    epochs = 20
+
+    def more_sightings(self, machines: int) -> list[Sighting]:
+        """What it needs beside so many simulated machines."""
+        return []
 
     def examples(self, sightings: Sequence[Sighting]) -> Examples:
         raise NotImplementedError
@@ -70,8 +75,12 @@ class Curriculum:
 class BearingCurriculum(Curriculum):
     """One sensor at a time. Every fault of another part is a healthy bearing to it."""
 
-    name, recipe, input_shape, epochs = "bearing", LINES, [2, lines.LENGTH], 30
+    name, recipe, input_shape = "bearing", LINES, [2, lines.LENGTH]
     labels = [HEALTHY, *(f"{fault}:{grade}" for fault in _GRADED for grade in GRADES), *_UNGRADED]  # noqa: RUF012
+
+    def more_sightings(self, machines: int) -> list[Sighting]:
+        """It knows a real defect only once it has seen thousands, and one machine in five has one."""
+        return simulated_sightings(range(round(LONE_BEARINGS * machines)), lone_bearings=True)
 
     def examples(self, sightings: Sequence[Sighting]) -> Examples:
         inputs, targets = [], []
@@ -112,7 +121,7 @@ class BearingCurriculum(Curriculum):
 class MachineCurriculum(Curriculum):
     """To make one array of a batch, each sensor's row ends with its links, and with whether the fault is there."""
 
-    name, recipe, input_shape, epochs = "machine", SENSORS, [MOST_SENSORS, sensors.LENGTH], 30
+    name, recipe, input_shape = "machine", SENSORS, [MOST_SENSORS, sensors.LENGTH]
     labels = [HEALTHY, *FAULTS]  # noqa: RUF012
 
     def examples(self, sightings: Sequence[Sighting]) -> Examples:

@@ -45,8 +45,11 @@ def _fit_networks(recordings: list[Labelled], known: Known, folder: Path, simula
     from vibdoc.training.simulated import simulated_sightings
 
     if lacking := [(fold, name) for name in CURRICULA for fold in known if not (folder / fold / name / CARD).exists()]:
-        sightings = simulated_sightings(range(simulated or SIMULATED_MACHINES)), real_sightings(recordings)
-        courses = {name: Course(curriculum, *sightings) for name, curriculum in CURRICULA.items()}
+        machines, real = (
+            simulated_sightings(range(count := simulated or SIMULATED_MACHINES)),
+            real_sightings(recordings),
+        )
+        courses = {name: Course(own, machines + own.more_sightings(count), real) for name, own in CURRICULA.items()}
         for fold, name in lacking:
             courses[name].write_fold(known[fold], folder / fold / name)
 

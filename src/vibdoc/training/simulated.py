@@ -1,7 +1,8 @@
 """Simulated machines as the networks meet them: in every form, with or without a machine file, unit and baseline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from tqdm import tqdm
@@ -32,6 +33,7 @@ ALSO_IN = {Form.SPECTRA: 0.3, Form.WIRELESS: 0.1}
 ONE_SPECTRUM = 0.3  # of the routes: they store only the velocity or only the envelope
 # Faults too faint to see are taught too, so that a probability says how often such a signal is a fault's.
 FAINTEST = -0.3
+_LONE_SAMPLES, _FIRST_LONE_SEED = 32_768, 2**20
 _COMMON = (*LOCATED[:3], "unbalance", "misalignment", "looseness")
 
 
@@ -112,13 +114,25 @@ def truths_of(rng: np.random.Generator, case: Case, now: Recording, before: Reco
         yield Truth(Measurement(tuple(signals)), case.label, grade, near)
 
 
-def _sightings(seed: int) -> list[Sighting]:
-    return [sighting for truth in simulated_truths(seed) for sighting in truth.sighted(SIMULATED)]
+def _lone_bearing(seed: int) -> Iterator[Truth]:
+    """A short reading of one sensor, mostly on a damaged race or element. It costs a third of a whole machine."""
+    rng = np.random.default_rng([seed, 5])
+    label, collector = "healthy" if rng.random() < SOUND else str(rng.choice(LOCATED[:3])), _collector(rng)
+    collector = replace(collector, duration_s=min(collector.duration_s, _LONE_SAMPLES / collector.rate_hz))
+    size, age = rng.uniform(FAINTEST, 1), random_age(rng)
+    case = random_case(_FIRST_LONE_SEED + seed, label, size=size, layout=Layout.ONE, collector=collector, age=age)
+    return truths_of(rng, case, case.recording, case.baseline if rng.random() < WITH_BASELINE else None)
 
 
-def simulated_sightings(seeds: Sequence[int]) -> list[Sighting]:
+def _sightings(draw: Callable[[int], Iterator[Truth]], seed: int) -> list[Sighting]:
+    return [sighting for truth in draw(seed) for sighting in truth.sighted(SIMULATED)]
+
+
+def simulated_sightings(seeds: Sequence[int], *, lone_bearings: bool = False) -> list[Sighting]:
+    """Of a random machine for each seed, or of one bearing of it."""
+    sightings = partial(_sightings, _lone_bearing if lone_bearings else simulated_truths)
     with process_pool() as pool:
-        each = tqdm(pool.map(_sightings, seeds, chunksize=25), "simulating", len(seeds), mininterval=5)
+        each = tqdm(pool.map(sightings, seeds, chunksize=25), "simulating", len(seeds), mininterval=5)
         return [sighting for found in each for sighting in found]
 
 

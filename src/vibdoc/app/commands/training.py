@@ -50,9 +50,10 @@ def any_machine(arguments: Namespace) -> None:
 
     check_destination(arguments.out)
     real = real_sightings(labelled_recordings(arguments.manifests))
-    simulated = simulated_sightings(range(count := arguments.simulated or SIMULATED_MACHINES))
+    curriculum, count = CURRICULA[arguments.network], arguments.simulated or SIMULATED_MACHINES
+    simulated = simulated_sightings(range(count)) + curriculum.more_sightings(count)
     checkpoints = arguments.out / CHECKPOINTS / f"{arguments.network}-{count}-{arguments.seed}"
-    course = Course(CURRICULA[arguments.network], simulated, real, arguments.seed, checkpoints)
+    course = Course(curriculum, simulated, real, arguments.seed, checkpoints)
     _describe(train_any_machine(course, arguments.out))
 
 
