@@ -154,6 +154,25 @@ def test_a_dismissed_alarm_stays_quiet_on_a_like_machine_but_not_beside_a_danger
     assert verdict(fleet, "P-3", 4, {1: 0.6}).severity == Severity.SEVERE
 
 
+@pytest.mark.parametrize(
+    ("renamed", "expected"),
+    [
+        ({"unbalance"}, {CAUSE, "outer_race"}),
+        ({"outer_race"}, {CAUSE, "unbalance"}),
+        ({"unbalance", "outer_race"}, {CAUSE}),
+    ],
+)
+def test_the_findings_that_were_renamed_are_renamed_again_and_no_others(fleet, renamed, expected):
+    both = {"lines": {1: 0.1}, "kind": "outer_race"}
+    verdict(fleet, "P-1", 4, **both)
+    for each in fleet.plant.findings("P-1"):
+        if each.label in renamed:
+            fleet.plant.record("P-1", "call", found=CAUSE, finding=each.number)
+    fleet.plant.learn()
+    verdict(fleet, "P-2", 4, **both)
+    assert sorted(each.label for each in fleet.plant.findings("P-2")) == sorted(expected)
+
+
 def test_all_dismissals_of_a_round_are_learnt(fleet):
     noise = {"lines": {1: 0.1}, "kind": "outer_race"}
     verdict(fleet, "P-1", 4, **noise)
@@ -212,7 +231,7 @@ def test_a_lesson_in_the_first_format_still_votes(taught):
 
 def test_the_commands_and_a_batch_whose_workers_judge_with_the_model(taught, capsys):
     main(["plant", "learn", str(taught.out)])
-    assert "Model 1" in (said := capsys.readouterr().out) and "shipped judge right" in said and CAUSE in said
+    assert "Model 1" in (said := capsys.readouterr().out) and "not tried" in said and CAUSE in said
     manifest = taught.manifest([row(taught, "P-2", 4, ODD), row(taught, "P-3", 4)], "new.csv")
     flags = [*map(str, taught.flags[:-1]), "2", "--verdicts-only"]
     arguments = ["batch", str(manifest), "--out", str(taught.out), *flags]

@@ -39,7 +39,7 @@ class Precedent(Evidence):
     def sentences(self) -> Sentences:
         finder = "the repair" if self.at_a_repair else "a person"
         outcome = f"where {finder} found {self.found.phrase}" if self.found.is_alarm else "which was dismissed"
-        case = f"{quoted(self.machine)} on {quoted(self.day)}, {outcome}"
+        case = f"{quoted(self.machine)} on {self.day}, {outcome}"
         note = f", with the note {quoted(self.note)}" if self.note else ""
         yield "like_case", f"This round is {percent(self.likeness.value)} like that of {case}{note}."
 

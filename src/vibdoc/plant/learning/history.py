@@ -44,12 +44,12 @@ class Known:
 
     @property
     def mistaken(self) -> dict[str, int]:
-        """What the shipped judge wrongly said, each with its gravity."""
-        signs = sorted((sign for sign in self.visit.signs if sign.is_flagged), key=lambda sign: sign.gravity)
-        if self.label.is_alarm:
-            return {str(self.visit.leading.label): self.visit.leading.gravity} if self.is_missed else {}
+        """What the shipped judge wrongly said, each with its gravity: what was spoken of, or else its verdict."""
         meant = {fault for each in (self.event.about if self.event else ()) for fault in each.faults or [None]}
-        return {str(name_of(sign)): sign.gravity for sign in signs if sign.fault in meant}
+        signs = sorted((s for s in self.visit.signs if s.is_flagged and s.fault in meant), key=lambda s: s.gravity)
+        if not self.label.is_alarm:
+            return {str(name_of(sign)): sign.gravity for sign in signs}
+        return {str(sign.label): sign.gravity for sign in signs or [self.visit.leading] if self.is_missed}
 
 
 class History:
@@ -182,9 +182,10 @@ def usual_of(histories: Iterable[History]) -> list[tuple[int, Levels]]:
 
 
 def _as_one(said: Sequence[Event]) -> Event | None:
-    """A round's confirmed fault, or else all its dismissals together. With two faults, it teaches neither."""
-    if faults := [each for each in said if each.found != Condition.HEALTHY]:
-        return faults[-1] if len({each.found for each in faults}) == 1 else None
+    """All that confirms a round's fault, or else all its dismissals. With two faults, it teaches neither."""
+    said = [each for each in said if each.found != Condition.HEALTHY] or said
+    if len({each.found for each in said}) > 1:
+        return None
     return replace(said[-1], about=tuple(subject for each in said for subject in each.about))
 
 

@@ -191,9 +191,10 @@ def _renamed(visit: Visit, cases: Sequence[Example], likeness: float) -> tuple[S
     is_vague = leading == Condition.ABNORMAL or (leading == BearingFault.UNLOCATED and is_bearing_damage(label))
     # A bearing's new defect changes few measures, so it could hide in a close likeness.
     is_close = likeness >= CLOSE_LIKENESS and (is_bearing_damage(label) or not is_bearing_damage(leading))
-    if is_vague or is_close or any(leading in each.mistaken for each in cases):
-        return tuple(sign for sign in visit.signs if sign.label == leading)
-    return None
+    renamed = {each for each in visit.alarms if any(each in case.mistaken for case in cases)}
+    if is_vague or (is_close and not renamed):
+        renamed.add(leading)
+    return tuple(sign for sign in visit.signs if sign.label in renamed) or None
 
 
 def _quieted(visit: Visit, dismissed: Sequence[Example]) -> tuple[Sign, ...] | None:

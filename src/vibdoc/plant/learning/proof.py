@@ -62,9 +62,9 @@ class Score:
             "found": self.label.heading if self.label.is_alarm else "Dismissed",
             "cases": self.cases,
             "rounds": self.rounds,
-            "shipped judge right": self.shipped,
-            "right with its vote": self.learnt,
-            "claimed wrongly": self.wrong + self.harms,
+            "right without learning": self.shipped,
+            "right with it": "not tried" if self.ruling == Ruling.UNTRIED else self.learnt,
+            "others taken for it": self.wrong + self.harms,
             "ruling": str(self.ruling),
         }
 

@@ -63,7 +63,7 @@ class LearntVote(Evidence):
     @property
     def reason(self) -> str:
         outcome = f"where {self.found.phrase} was found" if self.found.is_alarm else "which was dismissed"
-        case = f"{quoted(self.machine)} on {quoted(self.day)}, {outcome}"
+        case = f"{quoted(self.machine)} on {self.day}, {outcome}"
         likeness = percent(self.likeness.value)
         said = f"The plant's learnt model {self.model.value:.0f} finds this round {likeness} like that of {case}."
         return f"{said} Without that model, the verdict is {self.unaided.phrase}."
@@ -147,7 +147,8 @@ def _named(own: Finding, evidence: LearntVote) -> Finding:
 def _voted(result: SensorResult, reading: "Judged", vote: Vote, evidence: LearntVote) -> list[Finding]:
     pairs = [(own, sign in vote.replaces) for own, sign in zip(result.findings, reading.findings, strict=True)]
     if vote.label.is_alarm:
-        return [_named(own, evidence) if is_meant else own for own, is_meant in pairs]
+        first = next(own for own, is_meant in pairs if is_meant)  # the gravest stands for all that it renames
+        return [_named(own, evidence) if is_meant else own for own, is_meant in pairs if own is first or not is_meant]
     is_covered = reading.trace.calibrated and not reading.bearings_hidden
     label = Condition.HEALTHY if is_covered else Condition.NO_FAULT_SEEN
     quiet = Finding(label, Severity.NONE, evidence.reason, signal=result.signal, support=(evidence,))
