@@ -30,23 +30,28 @@ class PassedLimit(Evidence):
 
 def held_to(judged: JudgedRound, limits: Sequence[Limit]) -> JudgedRound:
     """Its readings stay as they are: they are held to the limits whenever they are read, so limits may change."""
-    whole, passed = judged.examination, {}
+    whole, passed, envelope_units = judged.examination, {}, {}
     for source, signals in judged.signals.items():
         readings = {reading.channel: reading for reading in judged.readings[source]}
         for signal in (each for each in signals if each.channel.name in readings):
             reading = readings[signal.channel.name]
             own = limits_for_reading(limits, reading.key, is_sure=reading.decided and reading.trace.calibrated)
             passed[signal] = breaches(reading.trace.indicators, own, reading.usual)
+            envelope_units[signal] = reading.trace.envelope_unit
     if not (any(passed.values()) and whole.model.for_any_machine):
         return judged
-    results = [_with_breaches(result, passed.get(result.signal, [])) for result in whole.results]
+    results = [
+        _with_breaches(result, passed.get(result.signal, []), envelope_units.get(result.signal, ""))
+        for result in whole.results
+    ]
     return replace(judged, examination=conclude(whole.measurement, whole.model, results))
 
 
-def _with_breaches(result: SensorResult, passed: Sequence[Breach]) -> SensorResult:
+def _with_breaches(result: SensorResult, passed: Sequence[Breach], envelope_unit: str) -> SensorResult:
     findings = list(result.findings)
     for breach in passed:
         title, unit = INDICATORS[breach.measure].title, INDICATORS[breach.measure].unit
+        unit = envelope_unit if breach.measure == "envelope" else unit
         evidence = PassedLimit(title, Quantity(breach.level, unit), breach.limit_name, Quantity(breach.limit, unit))
         if breach.grades_a_fault and (leading := findings[0]).is_alarm:
             basis = (

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from vibdoc.core.labels import Condition, Label
-from vibdoc.detectors.registry import label_named
+from vibdoc.detectors.registry import INDICATORS, label_named
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import EventKind, motion_among
 from vibdoc.plant.store import Store
@@ -94,6 +94,11 @@ class Trace:
     @property
     def motion(self) -> str:
         return motion_among(self.indicators)
+
+    def unit_of(self, indicator: str) -> str:
+        if indicator == "envelope":
+            return self.envelope_unit
+        return INDICATORS[indicator].unit if self.calibrated else ""
 
     @property
     def is_flagged(self) -> bool:

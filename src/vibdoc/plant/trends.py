@@ -38,15 +38,12 @@ def trends_of(
         normal = [trace.indicators[name] for trace in sound]
         own_forecast = forecast if forecast and forecast.indicator == name else None
         own_limits = limits if name == own[-1].motion else {"danger": own_forecast.limit} if own_forecast else {}
-        title, unit = INDICATORS[name].title, INDICATORS[name].unit if own[-1].calibrated else ""
-        if name == "envelope" and own[-1].envelope_unit:
-            title, unit = "Envelope", own[-1].envelope_unit
         trends.append(
             Trend(
                 point=point,
                 indicator=name,
-                title=title,
-                unit=unit,
+                title=INDICATORS[name].title,
+                unit=own[-1].unit_of(name),
                 times=tuple(trace.time for trace in own),
                 values=tuple(trace.indicators[name] for trace in own),
                 stops=stops,

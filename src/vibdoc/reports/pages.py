@@ -38,6 +38,7 @@ MAIN, NETWORKS = "index", "networks"
 _MEASUREMENTS = ("recording", "speed", "frequencies", "velocity", "levels", "change")
 _QUALITY = ("check",)
 _DECISION = ("why", "networks")
+_UNNAMED = (Condition.ABNORMAL, Condition.WATCH)
 _SENTENCES_OF_PROOF = 1  # on the first page
 
 
@@ -90,7 +91,7 @@ def main_page(examination: Examination, subjects: Sequence[Subject], cover: Cove
     charts, tables = _main_exhibits(examination, leader, cover)
     # These are told in full, though two findings or two networks may share a sentence.
     whole = {f"action-{each.number}": each.says("action") for each in subjects}
-    whole |= {f"why-{each.number}": statements_on(("why",), each.support) for each in subjects}
+    whole |= {f"why-{each.number}": _passed(each) + statements_on(("why",), each.support) for each in subjects}
     whole |= {f"networks-{each.number}": statements_on(("networks",), each.support) for each in subjects}
     whole |= {f"next-{each.number}": each.says("next_step") for each in subjects}
     whole["networks"] = _said(each.assessment for each in standings)
@@ -141,11 +142,14 @@ def _main_exhibits(examination: Examination, leader: Subject, cover: Cover) -> t
     by_point = len(points.points) > 1 and examination.model.for_any_machine
     peaks = _peak_list(leader, View.VELOCITY, charts) or _peak_list(leader, View.ENVELOPE, charts)
     tables: Tables = _present({"peaks": peaks, "points": points if by_point else None})
-    proof = _take_proof(leader, charts) or figures.overall_velocities(points, verdict.evidence)
+    proof = _take_proof(leader, charts)
+    if not proof and leader.overall_level in ("", "velocity"):
+        proof = figures.overall_velocities(points, verdict.evidence)
     charts |= _present(
         {"proof": proof, "run-up": figures.run_up(verdict.context), "like": like_chart(cover.like_cases)}
     )
     passed = [each.measure for each in cover.findings if each.is_open]
+    passed = [leader.overall_level] if leader.overall_level and leader.label in _UNNAMED else passed
     if trend := figures.telling_trend(cover.trends, leader.fault, passed):
         tables["history"], charts["trend"] = History.of(trend), trend_chart([trend], cover.events)
     return charts, tables
@@ -199,11 +203,19 @@ def sub_page(subject: Subject) -> Page:
 
 def _summary(subject: Subject, other_proof: list[Statement]) -> list[Statement]:
     """What it is and why, for one who reads no further."""
-    proof = other_proof or _said(subject.support[:1])[:_SENTENCES_OF_PROOF]
+    # Among a meter's values the velocity comes first, though it may be another that has risen.
+    support = subject.support[1:] if subject.overall_level not in ("", "velocity") else subject.support
+    proof = other_proof or _said(support[:1])[:_SENTENCES_OF_PROOF]
+    proof = [each for each in proof if each not in _passed(subject)]
     known = [each.text for each in subject.says("reason", "action", "next_step")]
     proof = [each for each in proof if each.text not in known]
     opening = subject.says("reason") if subject.label == Condition.INCONCLUSIVE else subject.says("fault", "reason")
     return opening + proof + _said(subject.off_line) + subject.rating
+
+
+def _passed(subject: Subject) -> list[Statement]:
+    """The plant's own limits that it has passed."""
+    return _said(each for each in subject.support if each.kind == "own_limit")
 
 
 def _said(evidence: Iterable[Evidence]) -> list[Statement]:

@@ -70,6 +70,12 @@ class Subject:
         return self.label if self.label.is_alarm and self.label != Condition.ABNORMAL else self.conclusion.suspect
 
     @property
+    def overall_level(self) -> str:
+        """Which of a meter's values it is about, such as "envelope". Empty for any other reading."""
+        level = "temperature" if self.label == "overheating" else str(self.view)
+        return level if self.result.signal.is_overall else ""
+
+    @property
     def is_of_a_bearing(self) -> bool:
         return isinstance(self.label, BearingFault | SurfaceFault)
 

@@ -179,7 +179,7 @@ def _point_row(result: SensorResult, verdict_reason: str) -> PointRow:
         velocity, acceleration = result.analysed.velocity_mm_s, result.analysed.acceleration_g
     elif result.analysed is None and result.profile and result.profile.calibrated:
         velocity, acceleration = map(result.profile.indicators.get, ("velocity", "acceleration"))
-    point = result.analysed
+    point, stated = result.analysed, (each.level for each in result.signal.overalls if each.is_envelope)
     gauge = gauge_of(point) if point else None
     return PointRow(
         result.signal.name,
@@ -190,7 +190,7 @@ def _point_row(result: SensorResult, verdict_reason: str) -> PointRow:
         None if acceleration is None else Quantity(float(acceleration), "g", "RMS"),
         above_limit=bool(gauge and gauge.overall > gauge.alert),
         displacement=levels_of(point).displacement if point else None,
-        envelope=levels_of(point).rms if point and point.is_envelope and point.unit else None,
+        envelope=levels_of(point).rms if point and point.is_envelope and point.unit else next(stated, None),
     )
 
 

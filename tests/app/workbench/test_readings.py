@@ -155,3 +155,14 @@ def test_a_belt_fans_report_has_the_fans_speed_and_marks_the_rate_that_was_measu
     assert "harmonic 4 of BPFO" in reply["peaks"]
     assert ("Envelope", "gE") in {(each.title, each.unit) for each in served.plant.trends("M-1")}
     assert "fan DE H envelope" in text_of(served.client.get("/machine?name=M-1").text.partition('id="rounds"')[2])
+
+
+def test_a_meters_report_shows_the_level_that_has_passed_its_limit(served, tmp_path):
+    rows = [f"P-1,{point},2026-0{month}-01,1.7,{ge}" for month, ge in enumerate((0.8, 0.8, 3, 6), 1) for point in "AB"]
+    (file := tmp_path / "pen.csv").write_text("\n".join(["asset,point,date,velocity_mm_s,envelope (gE)", *rows]))
+    served.plant.add(file)
+    served.plant.set_limit("P-1", "envelope", alert=2, danger=4)
+    report = served.client.get(f"/readings/{served.plant.findings('P-1')[0].reading}/report.html").text
+    for_planner, _, rest = text_of(report.partition("<body>")[2]).partition("For the analyst")
+    assert "6 gE, above your danger limit of 4 gE" in for_planner and "from 0.8 gE to 6 gE" in for_planner
+    assert "mm/s" not in for_planner and "Overall velocity" not in report and "Envelope gE" in rest

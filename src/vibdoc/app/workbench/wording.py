@@ -72,7 +72,7 @@ def from_today(time: datetime) -> str:
 
 
 def limit_name(forecast: Forecast) -> str:
-    return f"reaches {forecast.limit:.3g} {forecast.unit}" if forecast.is_of_motion else "4× its usual g"
+    return f"reaches {forecast.limit:.3g} {forecast.unit}" if forecast.is_of_motion else "4× its usual acceleration"
 
 
 def quantity(value: float, unit: str = "") -> str:

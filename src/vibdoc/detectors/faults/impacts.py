@@ -240,7 +240,7 @@ IMPACTS = Detector(
     | {
         "locked": Indicator("Impacts in step with the shaft", "", floor=CLEAR),
         "impulsiveness": Indicator("Envelope kurtosis", "", floor=SOUND_IMPULSIVENESS),
-        "envelope": Indicator("Envelope, in the collector's unit", ""),
+        "envelope": Indicator("Envelope", ""),  # in the collector's unit
     },
     trend=_trend,
 )
