@@ -1,3 +1,4 @@
+import functools
 import os
 
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run one process a core
@@ -17,10 +18,6 @@ from vibdoc.simulation.saving import save_recording
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 BROWSERS = {"chromium": ("chromium", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
-
-
-def pytest_addoption(parser):
-    parser.addoption("--browser", choices=BROWSERS, default="chromium", help="which one the browser tests drive")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -71,16 +68,25 @@ def downloads(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def browser(pytestconfig, downloads):
+def launched(downloads):
+    """Gives a browser by its name. Each is started once."""
     from playwright.sync_api import sync_playwright
 
-    name = pytestconfig.getoption("browser")
-    if not (program := next(filter(None, map(shutil.which, BROWSERS[name])), None)):
-        pytest.skip(f"{name} is not on PATH")
-    with sync_playwright() as playwright:
+    @functools.cache
+    def launch(name):
+        if not (program := next(filter(None, map(shutil.which, BROWSERS[name])), None)):
+            pytest.skip(f"{name} is not on PATH")
         # That channel drives the ordinary Firefox, by WebDriver BiDi.
         own = {"channel": "moz-firefox"} if name == "firefox" else {"args": ["--disable-background-networking"]}
-        yield playwright[name].launch(executable_path=program, downloads_path=downloads, **own)
+        return playwright[name].launch(executable_path=program, downloads_path=downloads, **own)
+
+    with sync_playwright() as playwright:
+        yield launch
+
+
+@pytest.fixture(params=BROWSERS)
+def browser(launched, request):
+    return launched(request.param)
 
 
 @pytest.fixture(scope="session")

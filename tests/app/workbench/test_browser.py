@@ -15,6 +15,7 @@ from vibdoc.agent.writers import Writer
 from vibdoc.recordings.manifest import Row
 
 pytestmark = pytest.mark.xdist_group("workbench")
+in_one_browser = pytest.mark.parametrize("browser", ["chromium"], indirect=True)  # a language model is slow
 ODD_NAME = "<img src=x>/../Cooling-water-circulation-pump-north-number-12 & %{y}"
 
 
@@ -227,6 +228,7 @@ def test_no_page_overflows_a_phone_and_names_stay_text(served_demo, visit, files
     assert page.evaluate("log.scrollWidth <= log.clientWidth && document.documentElement.scrollWidth <= 390")
 
 
+@in_one_browser
 def test_the_lora_reporter_words_the_verdict(served, visit, files):
     page = visit(served, served.add(files["outer_race"]))
     page.select_option("[name=writer]", "lora")
@@ -234,6 +236,7 @@ def test_the_lora_reporter_words_the_verdict(served, visit, files):
     expect(page.locator(".answer .tag")).to_have_text("lora", timeout=300_000)
 
 
+@in_one_browser
 def test_ollamas_models_are_offered_and_their_prose_follows_the_facts(serve, visit, files, llm):
     served = serve(writer=Writer(llm=llm))
     page = visit(served, served.add(files["outer_race"]))
