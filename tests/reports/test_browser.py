@@ -26,7 +26,7 @@ DAYS = tuple(datetime(2026, 3, 2, 9, 30) + timedelta(days=14 * number) for numbe
 
 
 @pytest.fixture(scope="module")
-def written(browser, tmp_path_factory):
+def written(launched, tmp_path_factory):
     points = {POINT: simulated("outer_race", "unbalance"), "pump NDE": simulated()}
     round_ = Measurement.joined(measure(each, Settings(**SETTINGS), point=name) for name, each in points.items())
     trend = Trend(POINT, "velocity", "Velocity", "mm/s", DAYS, (1.0, 1.5, 4.0, 13.0), alert=4.5, danger=7.1)
