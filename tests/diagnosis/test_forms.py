@@ -357,3 +357,9 @@ def test_a_belt_of_unknown_length_is_found_by_its_harmonics(tmp_path, order, lab
     fan = machine_from(tmp_path, 'kind = "fan"\nshafts = [{ name = "motor" }, { name = "fan", ratio = 0.7 }]')
     flaw = lines({order * harmonic: mm_s for harmonic, mm_s in enumerate((4, 8, 3, 3.6), start=1)})
     assert diagnose(velocity_spectra(recorded(sound() + flaw)), machine=fan).fault_label == label
+
+
+@pytest.mark.parametrize(("second", "label"), [(7, "misalignment"), (2.5, "looseness")])
+def test_a_row_under_a_towering_second_order_is_misalignments(motor, second, label):
+    row = dict.fromkeys(range(3, 9), 2.2)
+    assert diagnose(recorded(hiss(0.08) + lines({1: 3, 2: second} | row)), machine=motor).fault_label == label

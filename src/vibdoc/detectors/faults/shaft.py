@@ -22,6 +22,7 @@ from vibdoc.table.shape import Shape, first_share
 from vibdoc.table.thresholds import DEEP, FAINT, FAINT_MM_S, ODD_SHARE
 
 SECOND_ORDER = Sign("second_order", "the 2× line is high beside the 1× line", 0.4, 0.75, "2× over 1×")
+TOWERING_SECOND = Sign("towering_second", "the 2× line towers over the rest", 1.3, 2.2, "times the next tallest")
 AXIAL_SECOND = Sign("axial_second", "the 2× line is raised beside an axial 1× line", 0.25, 0.5, "2× over 1×")
 ALONE = Sign("alone", "the 1× line stands alone where it is highest", 0.88, 0.96, "1× over all the lines")
 FRACTION = Sign("fraction", "lines stand at fractions of the speed", 0.13, 0.3, "of the tallest line")
@@ -67,7 +68,9 @@ BEND = Pattern(
     -4,
     {FIRST_ORDER: 3, AXIAL: 4, OPPOSED_ENDS: 4, OPPOSED_SIDES: -4, OVERHUNG: -2, OVER_A_FLOOR: -5},
 )
-LOOSENESS = Pattern("looseness", -3, {ROW: 8.5, KNOCKING_ROW: 8, GAPS: -10, ALONE: -4.5, OVER_A_FLOOR: -5})
+LOOSENESS = Pattern(
+    "looseness", -3, {ROW: 8.5, KNOCKING_ROW: 8, TOWERING_SECOND: -4, GAPS: -10, ALONE: -4.5, OVER_A_FLOOR: -5}
+)
 RUB = Pattern("rub", -4, {FRACTION: 11, TOUCH: 12, UNDER_A_ROW: -5})
 
 IN_PHASE_DEGREES = 45
@@ -91,6 +94,7 @@ def _signs(shape: Shape) -> dict[Sign, float]:
         FIRST_ORDER: first,
         ALONE: first_share(driven.by_order) if first > 0.75 and not driven.point.signal.sensor.is_axial else 0,
         SECOND_ORDER: shape.second,
+        TOWERING_SECOND: shape.second,
         AXIAL: shape.axial_share if first > FIRST_ORDER.none else 0,
         AXIAL_SECOND: is_axial and shape.second,
         OPPOSED_ENDS: ends.degrees.value if ends and is_axial else 0,
