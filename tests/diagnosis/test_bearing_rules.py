@@ -34,11 +34,6 @@ from vibdoc.recordings.settings import Settings
 BEARING_FAULTS = (*BearingFault, *SurfaceFault)
 
 
-@pytest.fixture
-def motor(tmp_path):
-    return machine_from(tmp_path)
-
-
 def test_the_level_grades_one_defect_from_minor_to_severe(motor):
     """The comb is as deep in all three."""
     examined = [

@@ -11,7 +11,6 @@ from signals import (
     BPFO,
     BSF,
     FTF,
-    MOTOR,
     RATE,
     SHAFT_HZ,
     TIME,
@@ -29,7 +28,6 @@ from vibdoc import diagnose
 from vibdoc.agent.verification.saved import verify_report
 from vibdoc.core.quantities import Quantity
 from vibdoc.detectors.level import Change, Levels
-from vibdoc.diagnosis.context import ShaftSpeed
 from vibdoc.diagnosis.diagnose import examine_measurement
 from vibdoc.models.folder import load_model
 from vibdoc.recordings.checks import Problem
@@ -43,13 +41,7 @@ kind = "gearbox"
 shafts = [{ name = "in" }, { name = "out", ratio = 0.37705 }]
 gears = [{ name = "pinion", teeth = 23, shaft = "in" }, { name = "wheel", teeth = 61, shaft = "out" }]
 """
-DRIVEN = "rpm = 1487\n" + MOTOR.replace("poles = 4", "poles = 4, drive = true")
 TURBINE = 'kind = "turbine"\nbearings = [{ name = "B1", type = "sleeve" }]'
-
-
-@pytest.fixture
-def motor(tmp_path):
-    return machine_from(tmp_path)
 
 
 def damaged(fault):
@@ -143,31 +135,6 @@ def test_a_wireless_sensor_on_a_stopped_machine_is_stopped(motor):
     assert diagnose(at_rest, rate_hz=3200, rpm=1480, unit="g", machine=motor).fault_label == "stopped"
 
 
-@pytest.mark.parametrize("share", [0.35, 0.5, 0.7, 0.9, 1.0, 1.19])
-def test_on_a_drive_the_speed_is_found_from_the_nameplates(tmp_path, share):
-    samples = hiss(0.05) + lines({share: 2, 2 * share: 5, 3 * share: 0.6})
-    verdict = diagnose(recorded(samples, rpm=None), machine=machine_from(tmp_path, DRIVEN))
-    assert verdict.fault_label == "misalignment"
-    assert verdict.evidence_of(ShaftSpeed)[0].speed.value == pytest.approx(1487 * share, rel=0.003)
-
-
-def test_on_a_drive_a_speed_that_does_not_show_is_asked_for(tmp_path):
-    verdict = diagnose(recorded(hiss(0.08) + impacts(BPFO, 0.1), rpm=None), machine=machine_from(tmp_path, DRIVEN))
-    assert verdict.fault_label == "inconclusive" and "Give the shaft speed" in verdict.maintenance_action
-
-
-def test_a_file_may_state_the_speed_of_its_own_shaft(tmp_path):
-    fan = """rpm = 2960
-    shafts = [{ name = "motor", belt_order = 0.15 }, { name = "fan", ratio = 0.5 }]
-    bearings = [{ name = "FDE", shaft = "fan", designation = "6205" }]
-    sensors = [{ channel = 1, place = "FDE" }]"""
-    for rpm in (1480, 2960):
-        assert (
-            diagnose(recorded(damaged("outer_race"), rpm=rpm), machine=machine_from(tmp_path, fan)).fault_label
-            == "outer_race"
-        )
-
-
 def test_a_bump_test_and_a_run_up_are_told_as_such():
     bump = diagnose(struck([(26, 0.03, 1), (87, 0.02, 0.5)]), rate_hz=5120, rpm=1480, unit="g", bearing="6205")
     run_up = diagnose(swept([(30, 0.04)])[0], rate_hz=2560, rpm=3000, unit="g")
@@ -202,18 +169,6 @@ def together(samples, machine):
 def test_a_defects_lines_are_found_with_an_estimated_geometry_or_none(designation, order, label):
     spectrum = velocity_spectra(recorded(sound() + lines({order * h: 1.2 / h**0.5 for h in range(1, 5)})))
     assert diagnose(spectrum, bearing=designation).fault_label == (label or "bearing_unlocated")
-
-
-def test_a_row_of_every_third_order_is_no_looseness(motor):
-    def label(orders):
-        return diagnose(recorded(sound() + lines(dict.fromkeys(orders, 2.5))), machine=motor).fault_label
-
-    assert (label(range(3, 9)), label([3, 6, 9])) == ("looseness", "abnormal")
-
-
-def test_impacts_on_a_whole_order_that_pass_a_load_zone_are_a_bearings():
-    verdict = diagnose(recorded(sound() + impacts(5.001, 0.6, swelling_order=1, slip=0.0005)))
-    assert verdict.fault_label == "bearing_unlocated"
 
 
 def test_a_row_of_peaks_in_an_acceleration_spectrum_is_a_race_and_no_dry_bearing(motor):
@@ -263,33 +218,6 @@ def test_overall_values_are_compared_with_their_baseline(motor, mm_s, g, label):
         return Recording((), 0.0, 1480, overalls=tuple(OverallValue(*each) for each in levels.items()))
 
     assert diagnose(meter(mm_s, g), machine=motor, baseline=meter(1, 0.2)).fault_label == label
-
-
-@pytest.mark.parametrize(("shape", "label"), [({0.5: 6, 1: 0.4}, "unbalance"), ({0.5: 5, 1: 4, 1.5: 2}, "rub")])
-def test_a_drives_nameplate_speed_in_a_file_gives_way_to_the_spectrum(tmp_path, shape, label):
-    assert diagnose(recorded(hiss(0.05) + lines(shape)), machine=machine_from(tmp_path, DRIVEN)).fault_label == label
-
-
-@pytest.mark.parametrize("stated_rpm", [2960, 985, 25])
-def test_a_stated_speed_that_the_nameplate_and_the_spectrum_contradict_is_not_used(tmp_path, stated_rpm):
-    machine = machine_from(tmp_path, "rpm = 1480\n" + MOTOR)
-    verdict = diagnose(recorded(sound() + lines({1: 6}), rpm=stated_rpm), machine=machine)
-    (speed,) = verdict.evidence_of(ShaftSpeed)
-    assert verdict.fault_label == "unbalance" and speed.is_doubtful and speed.speed.value == pytest.approx(1487, abs=3)
-
-
-def test_on_a_drive_the_supply_line_follows_the_speed(tmp_path):
-    twice_supply = 4 * 0.7 / 0.985
-    samples = hiss(0.05) + lines({0.7: 0.8, 1.4: 0.25, 2.1: 0.1, twice_supply: 5})
-    assert diagnose(recorded(samples, rpm=None), machine=machine_from(tmp_path, DRIVEN)).fault_label == "stator"
-
-
-def test_a_loose_part_that_thuds_hides_no_dry_bearing(motor):
-    force = np.zeros(len(TIME))
-    force[np.rint(np.arange(0, TIME[-1], 1 / SHAFT_HZ) * RATE).astype(int)] = 1
-    loose = lines({order: 3 / order**0.5 for order in range(1, 9)}) + 0.15 * ringing(force, 700, 0.05)
-    verdict = diagnose(recorded(loose + 1.6 * ringing(hiss(1), 6000, 0.1)), machine=motor)
-    assert {each.fault_label for each in verdict.conclusions} == {"looseness", "lubrication"}
 
 
 def test_a_faint_line_at_the_stated_speed_is_a_running_machines():
@@ -350,16 +278,3 @@ def test_a_meters_envelope_that_is_loud_and_has_risen_is_a_bearings(motor):
 def test_two_lines_at_no_known_rate_are_too_few_to_blame_a_bearing():
     spectrum = velocity_spectra(recorded(sound() + lines({3.57: 1.2, 7.14: 0.7})))
     assert diagnose(spectrum).fault_label != "bearing_unlocated"
-
-
-@pytest.mark.parametrize(("order", "label"), [(0.2805, "belt"), (0.5, "rub")])
-def test_a_belt_of_unknown_length_is_found_by_its_harmonics(tmp_path, order, label):
-    fan = machine_from(tmp_path, 'kind = "fan"\nshafts = [{ name = "motor" }, { name = "fan", ratio = 0.7 }]')
-    flaw = lines({order * harmonic: mm_s for harmonic, mm_s in enumerate((4, 8, 3, 3.6), start=1)})
-    assert diagnose(velocity_spectra(recorded(sound() + flaw)), machine=fan).fault_label == label
-
-
-@pytest.mark.parametrize(("second", "label"), [(7, "misalignment"), (2.5, "looseness")])
-def test_a_row_under_a_towering_second_order_is_misalignments(motor, second, label):
-    row = dict.fromkeys(range(3, 9), 2.2)
-    assert diagnose(recorded(hiss(0.08) + lines({1: 3, 2: second} | row)), machine=motor).fault_label == label

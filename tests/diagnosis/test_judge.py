@@ -24,11 +24,6 @@ from vibdoc.training.judge_fit import Lesson, Seen
 UNSUPPORTED = MOTOR.replace('iso = { group = 2, support = "rigid" }', "power_kw = 55")
 
 
-@pytest.fixture
-def motor(tmp_path):
-    return machine_from(tmp_path)
-
-
 def found_in(verdict):
     return [(each.fault_label, each.severity) for each in verdict.conclusions]
 

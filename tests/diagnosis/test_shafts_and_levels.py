@@ -45,11 +45,6 @@ sensors = [{ channel = 1, place = "DE" }, { channel = 2, place = "NDE" }]
 """
 
 
-@pytest.fixture
-def motor(tmp_path):
-    return machine_from(tmp_path)
-
-
 @pytest.mark.parametrize("fault", SHAPES)
 def test_a_shape_is_a_fault_only_with_a_high_level_or_a_rise(motor, fault):
     samples = hiss(0.08) + lines(SHAPES[fault])
