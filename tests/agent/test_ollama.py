@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -12,6 +13,7 @@ import pytest
 from ollama_server import scripted
 
 from vibdoc.agent.ollama import CONTEXT_TOKENS, PROMPT_BYTES, Llm, LlmError, local_models, server_url
+from vibdoc.agent.prompts import sentence_pattern
 from vibdoc.agent.verification.saved import verify_report
 
 real_server = pytest.mark.xdist_group("ollama")
@@ -136,6 +138,15 @@ def test_a_real_model_answers_under_a_schema_and_one_that_is_not_pulled_is_named
     assert set(own.ask("Answer in JSON.", "Say yes.", schema=ANY)) == {"a"}
     assert own.calls == 1 and own.usage.answer_tokens > 0 and llm.name in local_models(llm.host)
     assert "ollama pull deepseek-r1:8b" in Llm(host=llm.host).unavailable()
+
+
+@real_server
+def test_a_real_model_can_write_no_number_but_those_of_its_facts(llm):
+    sentence = {"type": "string", "pattern": sentence_pattern(["The flow is 12 mm/s."])}
+    schema = {"type": "object", "properties": {"a": sentence}, "required": ["a"]}
+    turns = ["Repeat: It is 3 Hz.", '{"a": "It is 3 Hz."}', "Repeat: The flow is 1999 rpm."]
+    written = llm.ask("Repeat the sentence, in JSON.", *turns, schema=schema, max_tokens=60)["a"]
+    assert written.startswith("The flow is") and not re.search(r"\d", written.replace("12 mm/s", ""))
 
 
 @real_server

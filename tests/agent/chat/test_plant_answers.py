@@ -7,6 +7,8 @@ import pytest
 from vibdoc.agent.chat.conversation import Conversation, Focus
 from vibdoc.agent.chat.edits import set_up_of
 from vibdoc.agent.chat.mentions import Names, read_mentions
+from vibdoc.agent.writers import Writer
+from vibdoc.app.workbench.assistant import Assistant
 from vibdoc.evals.chat.judging import holds
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.records import State
@@ -183,3 +185,14 @@ def test_one_named_bearing_is_corrected_and_no_other(own_plant):
     chat.ask("yes")
     assert bearings() == {"MDE": "6205", "PDE": "6309"}
     assert chat.ask("undo").wrote_to_plant and bearings() == {"MDE": "6205", "PDE": "6205"}
+
+
+def test_in_the_workbench_undo_finds_the_last_change_from_another_page(own_plant):
+    plant, _ = own_plant
+    assistant = Assistant(plant, Writer())
+    for message in ("set the alert to 6.5 mm/s", "yes"):
+        assistant.ask(Focus(plant.folder, "K-12"), message, "")
+    assert "6.5" in alarms_of(plant, "K-12")
+    assert "Undone" in assistant.ask(Focus(plant.folder, "P-31"), "undo", "")[0].text
+    assert "4.5" in alarms_of(plant, "K-12")
+    assert "no correction to undo" in assistant.ask(Focus(plant.folder), "undo", "")[0].text
