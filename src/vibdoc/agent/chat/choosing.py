@@ -43,11 +43,11 @@ _NEEDS = {
     "read_frequency": {"at_hz", "at_orders", "lines", "sidebands", "numbers"},
     "convert_units": {"value", "at_hz", "speed_rpm"},
 }
-# Each reading's answer serves these too, so it need not lead them.
+# The answer of each reading or tool serves these too, so it need not lead them.
 _ALSO_ANSWERS = {
     "diagnose": {"assess_severity", "advise", "summarise", "check_fault", "explain"},
     "assess_severity": {"diagnose", "advise", "summarise", RUNNING, "estimate_life"},
-    "advise": {"diagnose", "assess_severity", "summarise", RUNNING, "estimate_life"},
+    "advise": {"diagnose", "assess_severity", "summarise", RUNNING, "estimate_life", "check_fault"},
     "summarise": {"diagnose", "assess_severity", "advise"},
     RUNNING: {"diagnose", "advise", "assess_severity", "estimate_life", "check_fault"},
     "estimate_life": {"advise", "assess_severity", RUNNING},
@@ -56,8 +56,9 @@ _ALSO_ANSWERS = {
     "search_knowledge": {"search_manuals"},
     "search_manuals": {"search_knowledge"},
     QUERY: {"query_plant.work"},
-    "query_plant.work": {QUERY, "query_plant.late_work"},
+    "query_plant.work": {"query_plant.late_work", "advise"},
     "query_plant.repairs": {"query_plant.failed_repairs", "query_plant.history", "compare"},
+    "describe_asset": {"measure", "find_onset", "estimate_life"},
     "locate_sensor": {"diagnose"},
     "plan_measurement.repair": {"query_plant.repairs"},
     "compare": {"trend_asset"},
@@ -190,8 +191,9 @@ def _reading(reading: str, score: float, clause: Mentions, state: State, turn: T
 
 def _answers_too(one: Request, other: Request) -> bool:
     has_same_calls = [(each.tool, each.arguments) for each in one.calls] == [(e.tool, e.arguments) for e in other.calls]
-    is_its_form = one.intent == other.reading
-    return bool(one.calls and has_same_calls) or is_its_form or other.reading in _ALSO_ANSWERS.get(one.reading, ())
+    answering = (one.reading, *(call.tool for call in one.calls if not call.aside))
+    is_served = any(other.reading in (name, *_ALSO_ANSWERS.get(name, ())) for name in answering)
+    return bool(one.calls and has_same_calls) or is_served
 
 
 def is_likely(request: Request, left: LeftOver, rivals: list[Request], scores: dict[str, float]) -> bool:
