@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Annotated
 
 from langchain_core.tools import tool
@@ -12,13 +12,14 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.evidence import Evidence, statements_on
 from vibdoc.core.wording import quoted
 from vibdoc.plant.plant import Plant
-from vibdoc.plant.records import Asset, Round, State, Trend
+from vibdoc.plant.records import Asset, Round, Stage, State, Trend
 from vibdoc.plant.wording import unfinished_sentence
 from vibdoc.reports.charts.trends import trend_chart
 from vibdoc.reports.figures import telling_trend
 from vibdoc.tools.interface import ByWords, Limit, PlantFolder, Premise, Reply, said
 from vibdoc.tools.plant_evidence import AssetState, Course, Outlook, RoundChange
 from vibdoc.tools.points import is_at
+from vibdoc.tools.query_evidence import FindingRow
 from vibdoc.tools.verdict import Soundness
 
 USUAL_SHOWN, MOST_SHOWN = 5, 20
@@ -46,6 +47,13 @@ def unfinished(plant: Plant) -> list[Evidence]:
     return [Limit(unfinished_sentence(waiting))] if waiting else []
 
 
+def _dismissals(plant: Plant, asset: Asset) -> list[Evidence]:
+    """The last finding that a person dismissed, if that is why a machine stands as sound."""
+    closed = [each for each in plant.findings(asset.name, closed=True) if each.closed]
+    last = max(closed, key=lambda each: each.closed or datetime.min, default=None)
+    return [FindingRow.of(last)] if last and last.stage == Stage.DISMISSED and asset.state in _SOUND else []
+
+
 @tool
 def describe_asset(batch: PlantFolder, asset: str, premise: Premise | None = None) -> Reply:
     """Tell how one machine of a plant stands: its finding, since when, its level and where that is heading."""
@@ -62,6 +70,7 @@ def describe_asset(batch: PlantFolder, asset: str, premise: Premise | None = Non
         direct
         + statements_on(("state", "further", "level"), [state])
         + rising
+        + statements_on(("finding",), _dismissals(plant, found))
         + statements_on(("remark", "action"), [state])
     )
 
@@ -148,10 +157,10 @@ def list_changes(batch: PlantFolder, asset: str = "", since: date | None = None)
     """Tell what changed since the round before the last, or since a day, for one machine or for the whole plant."""
     plant = Plant(batch)
     assets = [plant.asset(asset)] if asset else plant.assets()
-    pairs = [(each.name, rounds) for each in assets if len(rounds := _then_and_now(plant, each.name, since)) == 2]
+    pairs = [(each, rounds) for each in assets if len(rounds := _then_and_now(plant, each.name, since)) == 2]
     if not pairs:
         return Reply(said(Limit("There is only one round so far, so nothing can be compared.")))
-    changes = [RoundChange.of(name, *rounds) for name, rounds in pairs]
+    changes = [RoundChange.of(each.name, *rounds, stands=each.findings[0]) for each, rounds in pairs]
     notable = [change for change in changes if asset or change.matters]
     steady, unshown = len(changes) - len(notable), len(notable[MOST_SHOWN:])
     rest = [Limit(f"{steady} of {len(changes)} machines show no change of finding or level.")] if steady else []

@@ -224,9 +224,11 @@ class RoundChange(Evidence):
     point: str
     indicator: str
     levels: tuple[Quantity, ...]  # of the indicator that moved most
+    stands_as: str
 
     @classmethod
-    def of(cls, asset: str, before: Round, now: Round) -> "RoundChange":
+    def of(cls, asset: str, before: Round, now: Round, *, stands: Sign | None = None) -> "RoundChange":
+        """`stands` is the machine's finding, which a test or a person's call may have made another than the round's."""
         earlier = {reading.point: reading.indicators for reading in before.readings}
         moves = [
             (reading.point, name, earlier[reading.point][name], reading.indicators[name])
@@ -239,7 +241,12 @@ class RoundChange(Evidence):
         point, name, *levels = moves[0] if moves else ("", "")
         findings = tuple(graded(each.findings[0].label, each.findings[0].severity) for each in (before, now))
         quantities = tuple(Quantity(float(level), INDICATORS[name].unit) for level in levels)
-        return cls(asset, (day_or_nothing(before.time), day_or_nothing(now.time)), findings, point, name, quantities)
+        days = day_or_nothing(before.time), day_or_nothing(now.time)
+        is_other = (
+            stands and stands.label != now.findings[0].label and (stands.is_flagged or now.findings[0].is_flagged)
+        )
+        stands_as = graded(stands.label, stands.severity) if stands and is_other else ""
+        return cls(asset, days, findings, point, name, quantities, stands_as)
 
     @property
     def matters(self) -> bool:
@@ -256,6 +263,8 @@ class RoundChange(Evidence):
                 f"{self.levels[0]} to {self.levels[1]}"
             )
         yield "change", f"From {self.days[0]} to {self.days[1]}, {quoted(self.asset)} {finding}{level}."
+        if self.stands_as:
+            yield "change", f"By its history, tests and calls, {quoted(self.asset)} stands as {self.stands_as}."
 
 
 def _precedence(indicator: str, before: float, now: float) -> tuple[bool, bool, float]:

@@ -297,7 +297,7 @@ def _work(query: _Query) -> _Listing:
     pressing = [each for each in orders if each.due and each.due <= query.due_by]
     rows = [said(OpenWork.of(each)) for each in (*pressing, *(each for each in orders if each not in pressing))]
     tally, shown = query.listing("open work orders", how, rows)
-    due = Tally(f"of them that are due by {day_of(query.due_by)}, and come first", len(pressing), len(pressing))
+    due = Tally(f"those due by {day_of(query.due_by)} are listed first", len(pressing), len(pressing))
     return tally + said(due) * bool(orders), shown
 
 

@@ -82,6 +82,9 @@ def test_advice_goes_by_the_findings_own_date_and_a_persons_call(own_plant):
     plant.record("K-12", "call", found="looseness")
     advice = chat.ask("what should we do about K-12?").text
     assert "tighten" in advice and "balance the rotor" not in advice
+    assert "stands as looseness" in chat.ask("what changed since the last round?").text
+    plant.record("K-12", "call", found="healthy")
+    assert "dismissed on" in chat.ask("how is K-12?").text
 
 
 @pytest.mark.parametrize(
