@@ -18,7 +18,7 @@ RACING_RISE, RACING_DAYS = 1.5, 2  # our own: a bearing that grows this much in 
 # A point's own scatter. All are our own.
 SCATTERS = 3.5  # the standard deviations that a lasting rise has to exceed
 USUAL_SCATTER, USUAL_SCATTER_WEIGHT = 0.15, 3  # of a level in log units, and how many readings that guess counts as
-DEPTH_ERROR, DEPTH_ERROR_SHARE = 0.012, 0.3  # of a comb's depth on a quiet machine, and as a share of itself
+DEPTH_ERROR, DEPTH_ERROR_SHARE = 0.009, 0.3  # of a comb's depth on a quiet machine, and as a share of itself
 FAINTEST_DEPTH = 0.025  # too faint to count in one reading, but it counts as the mean of several
 BEYOND_CHANCE = 2.0  # times the deepest comb of a point's sound readings
 
