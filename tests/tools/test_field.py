@@ -175,6 +175,7 @@ def test_a_correction_that_was_fitted_wrongly_is_not_simply_trimmed(fitted_deg, 
 
     runs = {"original": reading(0, 0), "trial_run": reading(10, 0), "check_run": reading(20, fitted_deg)}
     said = str(run("balance", trial="10@0", **runs))
+    assert "was to test is 20 g at 250°" in said
     assert words in said if words else "worse" not in said and "mirrored" not in said
 
 

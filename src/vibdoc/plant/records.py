@@ -447,7 +447,7 @@ class FieldResult:
 
     @property
     def name(self) -> str:
-        return f"The test “{self.title}”"
+        return f"The {self.title.lower().removesuffix(' test')} test"
 
 
 @dataclass(frozen=True)

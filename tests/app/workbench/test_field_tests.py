@@ -95,7 +95,7 @@ def test_a_finding_offers_its_test_takes_the_recording_and_keeps_the_result(serv
     expect(page.locator("[name=order] + .refusal")).to_contain_text("is no number")
     page.locator("[name=order]").fill("")
     page.get_by_role("button", name="Work it out").click()
-    expect(page.locator(".bearing")).to_contain_text("The test “Phase” supports unbalance")
+    expect(page.locator(".bearing")).to_contain_text("The phase test supports unbalance")
     expect(page.locator("#result .polarlayer path.js-line")).to_have_count(2)
     page.get_by_role("button", name="Confirm the finding").click()
     expect(page.locator("#tests")).to_contain_text("supports unbalance")

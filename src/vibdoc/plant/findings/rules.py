@@ -14,6 +14,7 @@ from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import DAY, Event, EventKind, FieldResult, PlantFinding, Sign, Stage
 
 Happening = Observations | Event | FieldResult
+_COMPONENTS = {"rotor_bar": "motor", "stator": "motor"}  # where no reading has named one
 
 
 def advance(tracks: Sequence[Track], happening: Happening) -> Sequence[Track]:
@@ -73,6 +74,7 @@ def finding_of(track: Track, number: str, asset: str, names: Mapping[PointKey, s
     if call and not (own and agrees):
         reason = f"{call.by or 'A person'} found it{f': {call.reason}' if call.reason else ''}".rstrip(".") + "."
     component = sign.component if agrees and own and sign.fault == own.sign.fault else ""
+    component = component or _COMPONENTS.get(label, "")
     if component == "bearing" and own and own.observation.key.is_named:
         component = f"bearing at {point.removesuffix(own.observation.key.direction).strip()}"
     urgency = track.urgency if label.is_alarm else label.urgency(track.severity)

@@ -108,6 +108,20 @@ class Weight(Result):
 
 
 @dataclass(frozen=True)
+class Correction(Evidence):
+    """Each plane's mass and angle, for the record of a job whose check run has been made."""
+
+    kind = "balance_correction"
+    method = Weight.method
+
+    weights: tuple[tuple[Quantity, Quantity], ...]
+
+    def sentences(self) -> Sentences:
+        planes = [f"{mass} at {angle}" for mass, angle in self.weights]
+        yield "correction", f"The correction that the check run was to test is {listed(planes)}."
+
+
+@dataclass(frozen=True)
 class FirstRun(Result):
     """How the rotor was measured. Typed readings have no `points` and no `unit`."""
 
@@ -353,7 +367,10 @@ def balance_rotor(
             residual = _graded(residual, list(np.abs(weights) * rotor[1]), grade, allowed)
         else:
             doubts.append(Limit("Give the rotor's mass, the radius and the speed, for the grade that it meets."))
-        evidence[:0] = [residual, *_misfits(balancing.correction(influence, uncorrected), weights, share)]
+        correction = balancing.correction(influence, uncorrected)
+        evidence[:0] = [residual, *_misfits(correction, weights, share)]
+        asked = _weights(mirrored(correction), None, 0, is_trim=False)
+        evidence.append(Correction(tuple((each.mass, each.angle) for each in asked)))
     elif runs:
         evidence.insert(
             0, Limit("Leave the trial weights on." if trial_kept else "Take the trial weights off.", "step")
