@@ -136,4 +136,4 @@ def drafts(llm: Llm, brief: Brief) -> list[str]:
 
 def _is_whole(sentence: str) -> bool:
     """One that the schema cut off has no end, and what the model adds to it no beginning."""
-    return bool(re.match(r"[A-Z“\d]", sentence)) and sentence.endswith((".", '."', ".”", ".'"))
+    return bool(re.fullmatch(r"[A-Z“\d].*\S\.[\"”']?", sentence))

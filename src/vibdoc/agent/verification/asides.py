@@ -27,7 +27,9 @@ _NEVER = word_set(
     "perfectly fine normal normally acceptable negligible trivial tiny huge extreme extremely catastrophic optional "
     "wait postpone delay defer ignore skip avoid omit close near equal real actual entire whole complete completely yes"
 )
-_NEGATING = re.compile(r"(?:un|in|im|ir|il|dis|non|mis|anti|over|under)\w{4,}|\w+less")
+_NEGATING = re.compile(
+    r"(?!uni[fq]|indi[cv]|inher|import|distinct)(?:un|in|im|ir|il|dis|non|mis|anti|over|under)\w{4,}|\w+less"
+)
 _QUALIFIED = (Kind.FAULT, Kind.PART, Kind.SEVERITY, Kind.DEADLINE, Kind.ACTION)
 
 

@@ -76,8 +76,11 @@ def _with_lists_joined(pieces: list[_Piece]) -> list[_Piece]:
     for piece, following in zip(pieces, [*pieces[1:], None], strict=False):
         last = joined[-1] if joined else None
         opens_list = following is not None and following.joint is Kind.LIST
-        is_last_item = piece.joint is Kind.STOP and not piece.has_predicate and not opens_list
-        if last and (is_last_item or (piece.joint is Kind.LIST and not (last.has_predicate and piece.has_predicate))):
+        is_denied = last and any(token.kind in (Kind.NEGATION, Kind.CANNOT_TELL) for token in last.tokens)
+        stands_alone = piece.has_predicate or (is_denied and any(token.number for token in piece.tokens))
+        is_last_item = piece.joint is Kind.STOP and not stands_alone and not opens_list
+        is_item = piece.joint is Kind.LIST and piece.tokens[0].kind is not Kind.NEGATION
+        if last and (is_last_item or (is_item and not (last.has_predicate and piece.has_predicate))):
             last.tokens += [_AND, *piece.tokens]
         else:
             joined.append(piece)

@@ -124,6 +124,8 @@ class ClauseCheck:
 
     def _may_be_bare(self) -> bool:
         """ "…, but that cannot be told" is modest, while "…, which is not so" takes back what was said."""
+        if self.clause.mode is Mode.STATED and self.clause.of(Kind.CAUSE):
+            return False  # a reason that nothing can check
         alike = [each for ground in self.cited for each in self._alike(ground.clauses)]
         if self.clause.mode is Mode.DENIED or (self.clause.mode is Mode.POSSIBLE and self.clause.joint is Kind.STOP):
             return any(not each.content and each.mode is self.clause.mode for each in alike)
@@ -215,7 +217,13 @@ class ClauseCheck:
         """A number is given for something that the evidence gives it for, and not for what has a figure of its own."""
         named = self._spoken_of & item
         if not named:
-            return not _is_count(number) or bool(item & _BOUNDS) or sum(bool(each.number) for each in item) > 1
+            is_as_given = any(item in clause.items for clause in ground.clauses)  # as "over 8 readings" is
+            return (
+                not _is_count(number)
+                or is_as_given
+                or bool(item & _BOUNDS)
+                or sum(bool(each.number) for each in item) > 1
+            )
         is_limit = bool(self.clause.of(Kind.LEVEL, Kind.OUTCOME) or item & _BOUNDS)
         return any(
             named & clause.content
@@ -266,7 +274,9 @@ class ClauseCheck:
         before = self.sentence[: self.number][-1:]
         is_manner = self.clause.joint is Kind.LINK and not self.clause.of(Kind.VERB, *JUDGEMENTS)  # "…with a strobe"
         order = {action for each in before if is_manner for action in each.of(Kind.ACTION)}
-        if (self.clause.of(Kind.ACTION) or is_watched_for or order) and aspect in (Aspect.TESTS, Aspect.REMEDIES):
+        is_a_test = any(token.meaning == "confirm" for each in self.sentence[:1] for token in each.of(Kind.VERB))
+        fitting = (Aspect.TESTS,) if is_a_test else (Aspect.TESTS, Aspect.REMEDIES)
+        if (self.clause.of(Kind.ACTION) or is_watched_for or order) and aspect in fitting:
             return self._orders_as(ground, own | (set() if self.clause.of(Kind.ACTION) else order))
         return (self.clause.mode is Mode.POSSIBLE and self._offers(ground, own, aspect)) or self._repeats(ground)
 

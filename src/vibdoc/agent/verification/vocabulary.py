@@ -86,6 +86,8 @@ _BEFORE_FAULTS: dict[str, tuple[Meaning, ...]] = {
     r"high[- ]frequency level": ((Kind.WORD, "high frequency"), (Kind.WORD, stem("acceleration"))),
     r"less (?:likely|probable)|unlikely": ((Kind.WORD, LESS_LIKELY),),
     r"change[sd]?(?! (?:the|its?|both)\b)": ((Kind.WORD, "change"),),
+    r"(?<=pattern )(?:matches|fits)": ((Kind.VERB, "show"),),
+    r"(?:normal|frequent|likely)(?= causes)": ((Kind.HEDGE, "may"),),
     r"runner-up": ((Kind.PLAIN, "runner-up"),),
     r"early signs? of": ((Kind.FAULT, Condition.WATCH), (Kind.HEDGE, "may")),
     r"too (?:much|high)|excess": ((Kind.LEVEL, "high"),),
@@ -97,6 +99,9 @@ _BEFORE_FAULTS: dict[str, tuple[Meaning, ...]] = {
         (Kind.VERB, "fit"),
     ),
     r"(?<=while )(?:monitoring|watching)": ((Kind.ACTION, "measure"),),
+    r"(?:immediately )?(?:after ensuring|once|when) it(?:'s| is) safe to stop": (
+        (Kind.DEADLINE, Severity.SEVERE.deadline),
+    ),
     r"post(?=-)|after(?:wards)?|following(?= the)": ((Kind.LINK, "after"), (Kind.WORD, "after")),
     r"before(?:hand)?|prior to": ((Kind.LINK, "before"), (Kind.WORD, "before")),
     r"(?<=a )healthy": ((Kind.FAULT, Condition.HEALTHY),),
@@ -196,7 +201,8 @@ _AFTER_FAULTS: dict[str, tuple[Meaning, ...]] = {
 
 # Verbs that give an order only where they open a clause.
 _ORDERS = (
-    "cut compare fit mount install remove add correct review set throttle raise open flush restore send listen lock"
+    "cut compare fit mount install remove add correct review set throttle raise open flush restore send listen lock "
+    "order"
 )
 # Each word stands for the others on its line.
 _SAME_ACTION = (
@@ -229,6 +235,7 @@ _SAME_WORD = (
     "strobe stroboscope",
     "neighbour neighbor",
     "wear worn",
+    "wrong incorrect improper",
     "vapour vapor",
 )
 FILLER = word_set(
