@@ -81,7 +81,7 @@ def test_phase_renames_a_finding_in_every_interface_on_the_day_of_its_reading(cl
         before.number,
         before.due,
     )
-    assert before.test and not order.test and "“Phase”" in order.evidence[0]
+    assert before.test and not order.test and "phase test" in order.evidence[0]
     assert listed["tested"] and listed["history"][1]["test"] == 1
 
 
