@@ -540,3 +540,15 @@ def test_a_higher_grade_does_not_hide_the_next_growth():
 def test_a_later_date_keeps_the_priority_and_says_what_it_replaced():
     (finding,) = story(seen(0, sign(OUTER)), event(1, "plan", due=day(40)))
     assert finding.priority == 2 and f"from {day(14):%Y-%m-%d} to {day(40):%Y-%m-%d}" in finding.history[-1].text
+
+
+def test_planned_work_that_falls_due_sooner_is_new_again():
+    planned = seen(0, sign(OUTER), level=2), event(1, "plan", due=day(90), order="7")
+    (finding,) = story(*planned, seen(30, sign(OUTER), level=4))
+    assert finding.new and f"due on {day(44):%Y-%m-%d} and not on {day(90):%Y-%m-%d}" in finding.history[-1].text
+
+
+@pytest.mark.parametrize(("severity", "opens"), [("moderate", False), ("severe", True)])
+def test_what_was_dismissed_as_severe_opens_at_a_smaller_rise(severity, opens):
+    shown = sign(UNBALANCE, severity)
+    assert story(seen(0, shown), event(1, found=Condition.HEALTHY), seen(30, shown, level=6.5))[0].is_open == opens

@@ -238,3 +238,11 @@ def test_a_date_that_is_nearer_than_the_grade_asks_for_says_why(route):
     (finding,) = route.plant.findings(now=early.due - timedelta(days=10))
     assert (finding.severity, early.priority, finding.priority) == ("minor", 3, 2)
     assert finding.action.endswith(f"by {finding.due:%Y-%m-%d}, as it was heading for its limit on 2024-06-05.")
+
+
+def test_a_machine_that_is_green_by_a_dismissal_says_so_while_the_fault_shows(route):
+    meter(route, 9)
+    route.plant.record("P-1", "call", found="healthy", time=datetime(2024, 1, 6))
+    assert "(severe), which was dismissed on 2024-01-06" in route.asset().remarks[-1]
+    meter(route, 1, start=2)
+    assert not route.asset().dismissals

@@ -358,6 +358,7 @@ class Asset:
     maintenance_number: str = ""  # the machine's number in the maintenance system
     type: str = ""  # machines of one type share a set-up
     interval_days: float | None = None  # between its rounds, where that was set
+    dismissals: tuple[str, ...] = ()  # the `remarks` on alarms that still show, and that a person has dismissed
     awaits_check: bool = False  # it has not been measured since a repair
     silent: tuple[str, ...] = ()  # the points whose live sensors have stopped reporting
 

@@ -14,7 +14,7 @@ from vibdoc.core.labels import Condition, Severity, Urgency
 from vibdoc.plant import codec
 from vibdoc.plant.findings.by_readings import ON_THE_MODE
 from vibdoc.plant.findings.ledger import keep_findings
-from vibdoc.plant.findings.tracks import Track
+from vibdoc.plant.findings.tracks import Track, named
 from vibdoc.plant.lookup import points_named
 from vibdoc.plant.past import BASELINE_READINGS, restart_time, restarts
 from vibdoc.plant.points import PointKey
@@ -147,6 +147,7 @@ def _summary(store: Store, asset: int, findings: Findings) -> dict[str, Any]:
         "remarks": [*_remarks(leader, current, standing), *_failed_repairs(findings), *_splits(every)]
         if leader
         else [],
+        "dismissals": list(_dismissals(findings)),
         "likeness": {point.name: likeness for point in current if (likeness := _likeness(point))},
         "has_history": any(value is not None for value in intervals.values()),
     }
@@ -303,6 +304,15 @@ def _remarks(leader: _Point, points: Sequence[_Point], standing: Findings) -> It
     is_clear = not standing and leader.trace["label"] in (Condition.HEALTHY, Condition.NO_FAULT_SEEN)
     if is_clear and all(point.details["bearings_hidden"] for point in points):
         yield "Its recordings are too narrow in band to show an early bearing fault."
+
+
+def _dismissals(findings: Findings) -> Iterator[str]:
+    """The alarms that only a person's word keeps closed."""
+    for track, finding in findings:
+        still_shows = track.may_return and not track.clear_rounds
+        if finding.stage == Stage.DISMISSED and still_shows and track.own and track.own.sign.label.is_alarm:
+            shown = named(track.own.sign.label, track.own.sign.severity)
+            yield f"Its readings show {shown}, which was dismissed on {finding.closed:%Y-%m-%d}."
 
 
 def _failed_repairs(findings: Findings) -> Iterator[str]:

@@ -125,9 +125,10 @@ def _asset(
         awaits_check=bool(summary.get("repaired")) and not (waiting or summary.get("failures")),
         interval_days=row["interval_days"],
         silent=silent,
+        dismissals=tuple(summary.get("dismissals", ())),
         **{name: row[name] for name in ("description", "criticality", "maintenance_number", "type")},
     )
-    return replace(asset, remarks=(*_remarks(asset, doubt), *summary.get("remarks", ())))
+    return replace(asset, remarks=(*_remarks(asset, doubt), *summary.get("remarks", ()), *asset.dismissals))
 
 
 def _remarks(asset: Asset, doubt: Sign | None) -> Iterator[str]:

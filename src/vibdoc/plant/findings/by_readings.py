@@ -146,6 +146,8 @@ def _shown(before: Track, showing: Showing, observations: Observations) -> Track
         call = replace(track.call, label=label, severity=higher, sets_due=False, saw=track.own)
         track = replace(track, call=call, acknowledged=-1)
     track = _with_deadline(track, showing, before.latest)
+    if track.stage == Stage.PLANNED and _is_due_sooner(before, track):  # its planner has to hear of it
+        track = replace(track, acknowledged=-1)
     text = text or _change(before, track) or ("It has grown well beyond what was seen." if is_past_a_call else "")
     return track.noting(time, text) if text else track
 
@@ -156,7 +158,8 @@ def _has_outgrown(saw: Showing | None, showing: Showing, observations: Observati
     there = [saw.growth_at(each) for each in observations if each.key == saw.observation.key]
     rise = max(filter(None, there), default=None)
     if showing.sign.gravity <= saw.sign.gravity:
-        return rise is not None and rise >= (LOAD_RISE if showing.observation.forecast else LASTING_RISE)
+        has_no_margin = showing.observation.forecast or showing.sign.severity == Severity.SEVERE
+        return rise is not None and rise >= (LOAD_RISE if has_no_margin else LASTING_RISE)
     is_a_leap = showing.sign.severity == Severity.SEVERE or not saw.sign.label.is_alarm
     return is_a_leap or rise is None or rise >= LOAD_RISE
 
@@ -235,13 +238,19 @@ def _day_to_act(forecast: Forecast, last: Showing | None) -> datetime:
 
 
 def _change(before: Track, track: Track) -> str:
-    now = named(track.label, track.severity)
+    now, said = named(track.label, track.severity), []
     if track.gravity != before.gravity:
-        return f"It has {'grown' if track.gravity > before.gravity else 'eased'} to {now}."
-    if track.label != before.label:
-        return f"It now shows as {now}."
-    nearer = track.due and (before.due is None or track.due.date() < before.due.date())
-    return f"It is now due on {track.due:%Y-%m-%d}, {track.due_basis}." if nearer else ""
+        said.append(f"It has {'grown' if track.gravity > before.gravity else 'eased'} to {now}.")
+    elif track.label != before.label:
+        said.append(f"It now shows as {now}.")
+    if _is_due_sooner(before, track):
+        instead = f" and not on {before.due:%Y-%m-%d}" if before.due else ""
+        said.append(f"It is now due on {track.due:%Y-%m-%d}{instead}{'' if said else f', {track.due_basis}'}.")
+    return " ".join(said)
+
+
+def _is_due_sooner(before: Track, track: Track) -> bool:
+    return track.due is not None and (before.due is None or track.due.date() < before.due.date())
 
 
 def _able(track: Track, own: Showing, observations: Observations) -> list[Observation]:
