@@ -246,3 +246,12 @@ def test_a_machine_that_is_green_by_a_dismissal_says_so_while_the_fault_shows(ro
     assert "(severe), which was dismissed on 2024-01-06" in route.asset().remarks[-1]
     meter(route, 1, start=2)
     assert not route.asset().dismissals
+
+
+def test_a_repair_that_names_nothing_ends_no_finding_that_readings_cannot_check(route):
+    meter(route, 5)
+    route.plant.record("P-1", "add", found="pipe strain", severity="minor")
+    with pytest.raises(VibdocError, match="no reading can check"):
+        route.plant.record("P-1", "repair")
+    route.plant.record("P-1", "repair", found="pipe strain")
+    assert [each.label for each in route.plant.findings() if each.is_open] == ["abnormal"]

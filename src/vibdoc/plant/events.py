@@ -139,7 +139,13 @@ def _about(store: Store, asset: int, event: Event) -> tuple[Subject, ...]:
         if not (places := still_there(tracks, [numbered(store, asset, event.finding)[1]])):
             raise VibdocError(f"{event.finding} was not open on {event.time:%Y-%m-%d}. Check the number and the time.")
         return tuple(tracks[place].subject for place in places)
-    meant = tuple(meant_by(tracks, event).values())
+    places = meant_by(tracks, event)
+    meant, unchecked = tuple(places.values()), [tracks[place] for place in places if tracks[place].own is None]
+    if event.kind == EventKind.REPAIR and len(meant) > 1 and unchecked:
+        raise VibdocError(
+            f"This would also end the finding of {unchecked[0].label.phrase}, which no reading can check. "
+            "Record the repair for each finding that was mended."
+        )
     is_for_all = event.found == Condition.HEALTHY or (not event.found and event.kind in _CHANGES)
     if (_is_call(event) and not is_for_all) and (len(meant) > 1 or not (meant or event.found)):
         trouble = "several findings that this may mean" if meant else "no open finding there"

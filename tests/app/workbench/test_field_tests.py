@@ -134,3 +134,13 @@ def test_the_form_balances_from_uploads_and_reads_no_file_of_the_computer(served
     forms = served.client.get("/tests/list?name=F-1").json()["html"].split('href="/tests/new')[1:]
     pages = [served.client.get("/tests/new" + each.split('"')[0].replace("&amp;", "&")) for each in forms]
     assert [each.status_code for each in pages] == [200] * 10
+
+
+def test_a_repair_among_several_findings_asks_which(served, tmp_path):
+    (file := tmp_path / "meter.csv").write_text("asset,point,date,velocity_mm_s,temperature\nP-1,MDE,2026-01-05,30,80")
+    served.plant.add(file)
+    served.plant.set_limit("P-1", "temperature", alert=70)
+    assert "All of them" in served.client.get("/machine?name=P-1").text
+    assert "Choose the finding" in str(served.send("/machine/events?name=P-1", {"kind": "repair"}))
+    served.send("/machine/events?name=P-1", {"kind": "repair", "finding": "all"})
+    assert [each.stage for each in served.plant.findings()] == ["done", "done"]

@@ -72,9 +72,14 @@ def _due(fields: Table, now: datetime) -> datetime | None:
         return parse_coming_date(fields["due"], now) if fields.get("due") else None
 
 
+def _number_in(fields: Table) -> str:
+    """That of the finding which a form means, unless it means all."""
+    return "" if fields.get("finding") == "all" else fields.get("finding", "")
+
+
 def event_of_form(bench: Workbench, name: str, fields: Table) -> Callable[[], Event]:
     """What records a form's event, once the form is checked. A button may say `decide`: confirm or dismiss."""
-    asset, text, number = bench.asset(name), fields.get("text", ""), fields.get("finding", "")
+    asset, text, number = bench.asset(name), fields.get("text", ""), _number_in(fields)
     kind = EventKind(fields.get("kind", EventKind.CALL))
     details: dict[str, Any] = {key: fields.get(key, "") for key in ("by", "point", "severity", "order")}
     with blaming("found"):
@@ -89,6 +94,9 @@ def event_of_form(bench: Workbench, name: str, fields: Table) -> Callable[[], Ev
         details["due"] = _due(fields, bench.plant.now())
     if kind == EventKind.COMMENT and not text:
         raise FormError({"text": "Write the comment."})
+    says_what = found or details["point"] or fields.get("finding")
+    if kind == EventKind.REPAIR and len(asset.open_findings) > 1 and not says_what:
+        raise FormError({"finding": "Choose the finding that was mended."})
     if kind == EventKind.ADD and not found:
         raise FormError({"found": "Name the fault, or a cause of your own."})
     if kind == EventKind.CALL and not (found or details["severity"] or details.get("due")):
@@ -99,7 +107,7 @@ def event_of_form(bench: Workbench, name: str, fields: Table) -> Callable[[], Ev
 
 @router.post("/machine/events")
 def record_event(bench: Bench, name: str, fields: Fields) -> dict[str, Any]:
-    record, number = event_of_form(bench, name, fields), fields.get("finding", "")
+    record, number = event_of_form(bench, name, fields), _number_in(fields)
 
     def work(_: Progress) -> str:
         event = record()

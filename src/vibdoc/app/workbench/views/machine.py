@@ -53,6 +53,7 @@ def machine_page(bench: Bench, name: str, rounds: int = ROUNDS_AT_FIRST) -> HTML
         events=sorted(bench.plant.events(asset.name), key=lambda event: event.time, reverse=True),
         failures=visits[-1].failures if visits else (),
         findable=FINDABLE,
+        open_findings=[(each.number, f"{each.label.heading}, {each.number}") for each in asset.open_findings],
         others=[each for each in bench.plant.findings(asset.name, closed=True) if not each.is_open],
     )
 
