@@ -84,8 +84,9 @@ def _unit_named(text: str) -> str:
     return next((unit for unit, spelt in _UNITS.items() if re.fullmatch(spelt, text, re.IGNORECASE)), text.lower())
 
 
-def _written_in(text: str) -> list[Number]:
-    return [Number.written(match) for match in NUMBER.finditer(text)]
+@lru_cache(maxsize=1024)  # an evidence's texts are searched for each of its sentences
+def _written_in(text: str) -> tuple[Number, ...]:
+    return tuple(Number.written(match) for match in NUMBER.finditer(text))
 
 
 def figures_in(text: str) -> list[str]:
@@ -113,7 +114,7 @@ def stray_number(text: str, evidence: Iterable[Evidence], *, or_said: bool = Tru
 
     This needs no vocabulary, so it judges a saved report the same in every release.
     """
-    numbers = _written_in(_NO_QUANTITY.sub(" ", QUOTATION.sub(" ", text)))
+    numbers = list(_written_in(_NO_QUANTITY.sub(" ", QUOTATION.sub(" ", text))))
     if not numbers:
         return None
     held = [[each.values, each.parameters, [said for _, said in each.sentences() if or_said]] for each in evidence]
