@@ -79,6 +79,12 @@ _ORDER = ByWords(
         "age": r"longest|oldest",
     }
 )
+_OVER = ByWords(
+    {
+        name: rf"\b(?:over|above|past|exceed\w*) (?:\w+ ){{0,2}}{words}"
+        for name, words in {"danger": "(?:danger|trip)", "alert": "(?:alert|alarm|limit)"}.items()
+    }
+)
 _HOW_MANY = ByWords({True: r"how many|count|percentage|summary"})
 _BY_LEVEL = ("level", "lowest")
 _SOUND = (State.OK, State.PARTIAL, State.OVERDUE)
@@ -170,6 +176,14 @@ def _bearings(plant: Plant, asset: Asset) -> set[str]:
         machines = [read_machine(asset.machine)] if asset.machine else [machine_of(r.source.settings) for r in readings]
         return {mount.bearing.name for machine in machines for mount in machine.bearings}
     return set()
+
+
+def _is_over(plant: Plant, asset: Asset, limit: str) -> bool:
+    """Whether the overall level of a point's latest reading is above that limit."""
+    return any(
+        each.levels.get("velocity", each.levels.get("displacement", 0)) > each.limits.get(limit, inf)
+        for each in plant.readings(asset.name, last=1)
+    )
 
 
 def _standing(query: _Query, state: StateName | None) -> tuple[list[Asset], list[str]]:
@@ -391,6 +405,7 @@ def query_plant(
     state: Annotated[StateName | None, _STATE] = None,
     fault: str | None = None,
     velocity_mm_s: float | None = None,
+    over: Annotated[Literal["alert", "danger"] | None, _OVER] = None,
     since: date | None = None,
     until: date | None = None,
     days: Annotated[float, Field(ge=0, le=36_500)] | None = None,
@@ -400,10 +415,14 @@ def query_plant(
 ) -> Reply:
     """List and count a plant's machines, areas, findings, their history, readings, work, parts, repairs or like cases.
 
-    `velocity_mm_s` picks the machines above it, `since` and `until` a period, and `days` what is due within them.
+    `velocity_mm_s` picks the machines above it, and `over` those above their own limit. `since` and `until` pick a
+    period, and `days` what is due within them.
     """
     plant = Plant(batch)
     machines, picked = _picked(plant, assets or [], area, of_kind, designation)
+    if over:
+        machines = [asset for asset in machines if _is_over(plant, asset, over)]
+        picked.append(f"above their {over} limit")
     due_by = None if days is None else plant.now() + timedelta(days)
     query = _Query(
         plant, machines, picked, bool(assets), state, fault, velocity_mm_s, since, until, due_by, order, count

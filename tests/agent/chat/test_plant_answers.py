@@ -55,6 +55,8 @@ def own_plant(scene, tmp_path):
         ("which machines use a 6205?", ["“6205”: 4"]),
         ("which machines use a 6312?", ["“6312”: none"]),
         ("which machines are above 4.5 mm/s?", ["^(?!.*P-31).*K-12", "~5.5 mm/s"]),
+        ("which machines are above their alert limit?", ["^(?!.*P-31).*K-12", "alert limit: 1"]),
+        ("which machines are above their danger limit?", ["danger limit: none"]),
         ("who are my bad actors?", ["P-31.*M-5.* 1 finding, open for 92 days"]),
         ("what spares do the open jobs need?", ["^1 of “bearing 6205”, for “P-31”"]),
         ("there is a shutdown in three weeks, what goes on the list?", ["work order.*P-31", "due by .*: 2"]),
@@ -85,6 +87,7 @@ def test_advice_goes_by_the_findings_own_date_and_a_persons_call(own_plant):
     assert "stands as looseness" in chat.ask("what changed since the last round?").text
     plant.record("K-12", "call", found="healthy")
     assert "dismissed on" in chat.ask("how is K-12?").text
+    assert "“K-12” stands as no fault" in chat.ask("can K-12 keep running?").text
 
 
 @pytest.mark.parametrize(

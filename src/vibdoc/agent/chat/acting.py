@@ -19,7 +19,7 @@ from vibdoc.plant.records import Asset, PlantFinding
 from vibdoc.reports.cover import day_of
 from vibdoc.tools.case import Case
 from vibdoc.tools.interface import Limit, Reply, said
-from vibdoc.tools.plant_evidence import AssetState
+from vibdoc.tools.plant_evidence import AssetState, graded
 from vibdoc.tools.points import narrowed, verdict_elsewhere
 
 # A calculator needs no recording once it has all of one of these.
@@ -82,9 +82,12 @@ def _as_the_plant_has_it(call: Call, case: Case, asset: Asset) -> Reply:
     due = finding.due if isinstance(finding, PlantFinding) and call.tool == RUNNING else None
     reply = _invoked(replace(call, arguments=call.arguments | ({"due": due.date()} if due else {})), case=case)
     is_as_read = (finding.label, finding.severity) == (case.verdict.fault_label, case.verdict.severity)
-    own = statements_on(("action",) if is_as_read else ("state", "action"), [AssetState.of(asset)])
-    statements = [said for each in reply.statements for said in (own if each.topic == "action" else [each])]
-    return replace(reply, statements=statements) if finding.is_flagged or not is_as_read else reply
+    (action,) = statements_on(("action",), [AssetState.of(asset)])
+    statements = [action if each.topic == "action" and finding.is_flagged else each for each in reply.statements]
+    stands = f"{quoted(asset.name)} stands as {graded(finding.label, finding.severity)}"
+    differs = said(Limit(f"By its history, tests and calls, {stands}, which its latest reading alone does not show."))
+    is_worth_telling = not is_as_read and (finding.is_flagged or case.verdict.fault_label.is_alarm)
+    return replace(reply, statements=differs * is_worth_telling + statements)
 
 
 def _step(call: Call, state: State, turn: Turn) -> Step:
