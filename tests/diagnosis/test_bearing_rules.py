@@ -176,7 +176,7 @@ def ticking(order, depth, hz, g, seed=4):
 
 
 def test_a_comb_counts_for_less_in_a_quiet_band_than_in_the_ringing_itself(motor):
-    aside, throughout = (sound() + ticking(BPFO, 0.35, hz, g) for hz, g in ((9500, 0.025), (3500, 0.2)))
+    aside, throughout = (sound() + ticking(BPFO, 0.4, hz, g) for hz, g in ((9500, 0.025), (3500, 0.2)))
     assert diagnose(recorded(aside), machine=motor).fault_label == "watch"
     assert diagnose(recorded(throughout), machine=motor).fault_label == "outer_race"
 

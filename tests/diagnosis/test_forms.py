@@ -278,3 +278,20 @@ def test_a_meters_envelope_that_is_loud_and_has_risen_is_a_bearings(motor):
 def test_two_lines_at_no_known_rate_are_too_few_to_blame_a_bearing():
     spectrum = velocity_spectra(recorded(sound() + lines({3.57: 1.2, 7.14: 0.7})))
     assert diagnose(spectrum).fault_label != "bearing_unlocated"
+
+
+@pytest.mark.parametrize(("now_mm_s", "before_mm_s", "severity"), [(2.5, 0.5, "moderate"), (1.8, 0.36, "minor")])
+def test_a_steep_rise_that_nears_the_alert_limit_is_moderate(motor, now_mm_s, before_mm_s, severity):
+    now, before = (velocity_spectra(recorded(hiss(0.02) + lines({1: each}))) for each in (now_mm_s, before_mm_s))
+    assert diagnose(now, machine=motor, baseline=before).severity == severity
+
+
+def test_a_faint_comb_stands_out_of_an_averaged_envelope(motor):
+    def envelope(heights, seed):
+        hz, amplitudes = 0.625 * np.arange(1601), np.random.default_rng(seed).gamma(6, 1 / 6, 1601) ** 0.5
+        for harmonic, height in enumerate(heights, start=1):
+            amplitudes[round(harmonic * BPFO * 1480 / 60 / 0.625)] = height
+        return Recording((), 0.0, 1480, spectra=(ExportedSpectrum("1", hz, 0.006 * amplitudes, "gE", envelope=True),))
+
+    sound_one, early = (diagnose(envelope(h, 1), machine=motor, baseline=envelope((), 2)) for h in ((), (6, 3.8, 3.8)))
+    assert (sound_one.fault_label, early.suspect or early.fault_label) == ("no_fault_seen", "outer_race")

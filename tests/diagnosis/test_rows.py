@@ -50,3 +50,11 @@ def test_a_belt_of_unknown_length_is_found_by_its_harmonics(tmp_path, order, lab
 def test_a_row_under_a_towering_second_order_is_misalignments(motor, second, label):
     row = dict.fromkeys(range(3, 9), 2.2)
     assert diagnose(recorded(hiss(0.08) + lines({1: 3, 2: second} | row)), machine=motor).fault_label == label
+
+
+@pytest.mark.parametrize(("vanes", "is_alarm"), [("", True), (", vanes = 5", False)])
+def test_unequal_lobes_at_a_races_rate_are_no_defect(tmp_path, vanes, is_alarm):
+    text = f'kind = "compressor"\nshafts = [{{ name = "rotor"{vanes} }}]\n'
+    machine = machine_from(tmp_path, text + 'bearings = [{ name = "DE", designation = "6309" }]')
+    verdict = diagnose(recorded(sound() + impacts(5, 0.4, swelling_order=1, slip=0)), machine=machine)
+    assert verdict.fault_label.is_alarm == is_alarm

@@ -129,7 +129,8 @@ def size_of_motion(gauge: Gauge | None, value: float, rise: float | None, *, mai
         return size
     harmless = at.HARMLESS_MM_S if gauge.unit == "mm/s" else at.SIGNIFICANT_INCREASE * gauge.alert
     if value > harmless:
-        return size.measured(RISE, rise).measured(INCREASE, (value - value / rise) / gauge.strictest)
+        risen = replace(RISE, moderate=at.GRAVE_RISE) if level >= at.NEAR_SHARE * gauge.alert else RISE
+        return size.measured(risen, rise).measured(INCREASE, (value - value / rise) / gauge.strictest)
     return size.measured(HARMLESS_RISE, rise if main and value > harmless / 4 else None)
 
 

@@ -254,7 +254,7 @@ def remainder(point: Point, findings: list[Finding]) -> Finding | None:
         Severity.NONE,
         excess.reason,
         signal=point.signal,
-        next_step=Condition.ABNORMAL.test,
+        next_step=(excess.suspect or Condition.ABNORMAL).test,
         support=(*filter(None, [change]), DominantPeaks(peaks), levels_of(point)),
         suspect=excess.suspect or _suspect(peaks) or (watched.suspect if watched else None),
         view=excess.view,

@@ -22,6 +22,7 @@ TONE_CEILING = 5.0
 STRICT_TONE_CEILING = 1.5
 # A collector does not say how wide the ringing was that it demodulated. A housing's is about this wide.
 COLLECTED_BAND_HZ = 3000.0
+_STEADIEST = 0.4  # the reach of noise after many averages, over that after none
 _COLLECTED_RANGE = 300  # the tallest line over the floor, at most
 
 
@@ -76,7 +77,9 @@ def collected_envelope(lines: LineSpectra) -> Envelopes:
     floor = np.maximum(lines.floor, lines.power.max() / _COLLECTED_RANGE**2)
     noise = 4 * HANN_BANDWIDTH_BINS * lines.step_hz / COLLECTED_BAND_HZ
     scale = np.float32(noise / np.median(floor))
-    spectra = LineSpectra(lines.power * scale, floor * scale, lines.step_hz)
+    # Averaging steadies the noise, so that a lower line stands out of it. A fifth of the bins show how high it reaches.
+    reach = np.clip(np.quantile(lines.power / floor, 0.8) / np.log(5), _STEADIEST, 1)
+    spectra = LineSpectra(lines.power * scale, floor * (scale * np.float32(reach)), lines.step_hz)
     return Envelopes(np.array([[0.0, COLLECTED_BAND_HZ]]), spectra, 2.0, 2.0)
 
 

@@ -93,8 +93,8 @@ def sorted_out(
     fitting, combs = _families(spectra, speed, bearing)
     while combs[0].strength > _MASKING and len(locked) < _MAX_LOCKED:
         sources_hz = [hz for hz in rates_hz if is_locked(combs[0], hz, spectra.resolution_hz)]
-        # Unequal lobes swell once a turn too, and a comb that fits no race is likelier theirs.
-        is_a_parts = combs[0].label == UNLOCATED and max(sources_hz, default=0) > 1.5 * speed.shaft_hz
+        # Unequal lobes swell once a turn too, so only the cage's sidebands speak against a known part.
+        is_a_parts = combs[0].label != BALL and max(sources_hz, default=0) > 1.5 * speed.shaft_hz
         if not sources_hz or (not is_a_parts and _swells_as_a_defect(spectra, combs[0], speed.shaft_hz, fitting)):
             break
         locked.append(combs[0])
@@ -112,7 +112,7 @@ def is_locked(comb: Comb, rate_hz: float, resolution_hz: float) -> bool:
 
 
 def _swells_as_a_defect(spectra: LineSpectra, comb: Comb, shaft_hz: float, bearing: Bearing | None) -> bool:
-    """A defect's rate can meet a locked one by chance. But no vane, piston or drive passes through a load zone."""
+    """A defect's rate can meet a locked one by chance. But it passes through a load zone, or rides with the cage."""
     if bearing and comb.label == BALL:
         return has_both_sidebands(spectra, comb, bearing.ftf * shaft_hz)
     return has_load_zone(spectra, comb, shaft_hz)
