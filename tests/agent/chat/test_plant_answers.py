@@ -149,7 +149,10 @@ def test_a_call_changes_the_finding(own_plant, message, label, severity):
     assert (plant.asset("K-12").label, plant.asset("K-12").severity) == (label, severity)
 
 
-@pytest.mark.parametrize("message", ["move the repair of K-12 to March", "mark K-12 and P-31 as repaired"])
+@pytest.mark.parametrize(
+    "message",
+    ["move the repair of K-12 to March", "mark K-12 and P-31 as repaired", "reopen the finding I dismissed on K-12"],
+)
 def test_what_is_no_entry_for_one_machine_is_not_proposed(own_plant, message):
     plant, chat = own_plant
     assert "othing was recorded" in chat.ask(message).text

@@ -221,6 +221,7 @@ def test_one_sound_point_does_not_pass_for_a_sound_machine(talk):
     ("message", "first"),
     [
         ("the cable is chafed through to the copper, which bearing is it?", "Stop the machine"),
+        ("The housing has a swelling that wasn't there yesterday and it hisses. What is the 1x?", "Stop the machine"),
         ("They have wound it up to 2,100 rpm this morning. How sure are you?", "Do not run it faster"),
         ("The handheld gave me 13 mm/s just now. What is the kurtosis?", "Do not keep it running"),
     ],

@@ -32,6 +32,7 @@ _CALLING = pattern(
 )
 _AGREEING = pattern(r"\bconfirm\b")
 _ORDER = pattern(r"\b(?:job|order|wo|sap)(?: no\.?| number)? #?(\d{4,})\b")
+_REOPENING = pattern(r"\bre-?open|reinstate|restore|\bun-?dismiss")
 _REGRADING = pattern(r"\b(?:to|it|as) (minor|moderate|severe)\b")
 _KINDS = {
     EventKind.COMMENT: pattern(r"\b(?:an?|this) (?:note|comment)\b|^(?:note|comment)\b"),
@@ -47,6 +48,8 @@ _NOT_YET = pattern(r"\b(?:will|not|never|going to|tomorrow|next|once|when|resche
 
 def _call_in(request: Request, standing: Asset | None) -> tuple[str, Entry] | None:
     """A person's call on the finding, in words and as arguments."""
+    if _REOPENING.search(request.text):  # it speaks of a dismissal, and asks for the opposite
+        return None
     if _DISMISSING.search(request.text):
         return "that the finding is dismissed", {"kind": "call", "found": str(Condition.HEALTHY)}
     new = read_mentions(re.split(r"\bcall\b", request.text)[-1]).arguments.get("faults")  # "not A, call it B"

@@ -53,10 +53,10 @@ _HARMLESS = pattern(
     r"(?:on fire|scream\w*|explod\w*|hammering|blow\w* up)|(?<=what is )on fire|on fire [io]n the (?:\w+ )?list"
     r"|hot mess|smoke (?:vent|detector test)\w*|bleeding (?:us|money|the (?:air|pump|line))"
 )
-# A denial reassures, but for what a machine cannot do without.
+# A denial reassures, but for what a machine cannot do without, and for a sign that "was not there" before.
 _REASSURING = pattern(
     r"\b(?:no|not|never)\b(?! (?:\w+ )?(?:oil(?! leak)|grease(?! leak)|cool|guard|turn|rotat|budge|stop|breath|hear"
-    r"|mov|answer|respond|cover|isolat|lock))"
+    r"|mov|answer|respond|cover|isolat|lock|there\b|like th))"
 )
 # That a sign has passed does not undo it.
 _PASSED = pattern(r"[^.;?!]{0,20}\b(?:any ?more|any longer|but it (?:was|did))\b")
