@@ -66,6 +66,7 @@ def test_nothing_in_a_fold_was_fitted_on_its_machine(run_suite, tmp_path, monkey
     tuned_on = []
     for curriculum in CURRICULA.values():
         monkeypatch.setattr(curriculum, "epochs", 1)
+        monkeypatch.setattr(curriculum, "tuning_epochs", 1)
     monkeypatch.setattr(real_sightings, "BACKGROUNDS", 2)
 
     def keep_the_shipped_graph(network, card, path):

@@ -25,7 +25,7 @@ REPORTS = [("outer_race", "severe"), ("cavitation", "minor"), ("healthy", "none"
 def test_the_report_follows_the_soft_prompts_and_not_the_text():
     loaded, inputs = load_reporter(load_model()), examine(simulated(), Settings(**SETTINGS)).opinions[0].inputs
     reporter = loaded.reporter
-    assert set(reporter.labels) <= set(labels_of(load_model())) and SYSTEM_PROMPT in reporter.prompt
+    assert set(reporter.labels) == set(labels_of(load_model())) and SYSTEM_PROMPT in reporter.prompt
     signals = [loaded.signal(inputs, {label_named(label): 1.0}, Severity(grade)) for label, grade in REPORTS]
     prompts = reporter.soft_prompts(torch.stack(signals)).detach()
     assert prompts.shape == (3, 5, 576)

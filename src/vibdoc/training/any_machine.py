@@ -30,9 +30,7 @@ from vibdoc.training.simulated import one_machine_again
 
 SIMULATED_MACHINES = 5000
 HELD_OUT = 0.1
-TUNING_EPOCHS, MOST_REAL_EXAMPLES = 1, 4000
-# Real machines are few, so each epoch of the tuning has this many simulated examples for each real one.
-SIMULATED_FOR_EACH_REAL = 2
+MOST_REAL_EXAMPLES = 4000  # in an epoch of the tuning
 SOUND_SHARE = 0.7  # of the real examples
 # The probability that a network which knows only simulation gives a real fault, if it shows at all.
 LEAST_TRACE = 0.03
@@ -70,7 +68,8 @@ class Course:
         if (real := self._balanced(machines, rng)) is None:
             return trainee
         real = self.curriculum.for_training(real, rng)
-        simulated = self.run.training[rng.permutation(len(self.run.training))[: SIMULATED_FOR_EACH_REAL * len(real)]]
+        count = self.curriculum.simulated_for_each_real * len(real)
+        simulated = self.run.training[rng.permutation(len(self.run.training))[:count]]
         if overlaid := [each for each in self.real if each.is_overlaid and each.machine in machines]:
             simulated = Examples.joined(
                 [simulated, self.curriculum.for_training(self.curriculum.examples(overlaid), rng)]
@@ -79,7 +78,7 @@ class Course:
         fit(
             trainee,
             lambda inputs, targets: self.curriculum.loss(trainee, inputs, targets),
-            Stage("real machines", TUNING_EPOCHS, 3e-4, BATCH_SIZE // 2),
+            Stage("real machines", self.curriculum.tuning_epochs, 3e-4, BATCH_SIZE // 2),
             Run(Examples.joined([real, simulated]), validation, self.seed),
             augment=self.curriculum.augmented,
         )

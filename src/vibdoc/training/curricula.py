@@ -37,6 +37,8 @@ class Curriculum:
     labels: list[str]
     input_shape: list[int]
     epochs = 20
+    tuning_epochs: int
+    simulated_for_each_real: int  # examples in the tuning, since real machines are few
 
     def more_sightings(self, machines: int) -> list[Sighting]:
         """What it needs beside so many simulated machines."""
@@ -76,6 +78,7 @@ class BearingCurriculum(Curriculum):
     """One sensor at a time. Every fault of another part is a healthy bearing to it."""
 
     name, recipe, input_shape = "bearing", LINES, [2, lines.LENGTH]
+    tuning_epochs, simulated_for_each_real = 3, 1
     labels = [HEALTHY, *(f"{fault}:{grade}" for fault in _GRADED for grade in GRADES), *_UNGRADED]  # noqa: RUF012
 
     def more_sightings(self, machines: int) -> list[Sighting]:
@@ -122,6 +125,7 @@ class MachineCurriculum(Curriculum):
     """To make one array of a batch, each sensor's row ends with its links, and with whether the fault is there."""
 
     name, recipe, input_shape = "machine", SENSORS, [MOST_SENSORS, sensors.LENGTH]
+    tuning_epochs, simulated_for_each_real = 1, 2
     labels = [HEALTHY, *FAULTS]  # noqa: RUF012
 
     def examples(self, sightings: Sequence[Sighting]) -> Examples:
