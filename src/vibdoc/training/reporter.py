@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
+from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn import functional
@@ -18,7 +18,7 @@ from vibdoc.core.labels import Condition, Label, Severity
 from vibdoc.core.storage import content_checksum, write_json
 from vibdoc.detectors.registry import FAULTS
 from vibdoc.models.card import FORMAT_VERSION
-from vibdoc.models.folder import ALIGNMENT, REPORTER_CARD, Model
+from vibdoc.models.folder import ALIGNMENT, REPORTER_CARD, Model, load_model
 from vibdoc.models.networks import load_network
 from vibdoc.models.pga.alignment import SOFT_PROMPTS
 from vibdoc.models.pga.prompt import prompt_for, report_text
@@ -33,6 +33,7 @@ EPOCH_EXAMPLES = 96
 WARM_UP_EXAMPLES = 6000
 # The label and the severity are a few tokens among fifty, most of which never change.
 CHOICE_WEIGHT = 4.0
+_ADAPTER = "adapter_model.safetensors"
 _QUIET_SEVERITIES: dict[Label, Severity] = {Condition.HEALTHY: Severity.NONE, Condition.WATCH: Severity.MINOR}
 
 
@@ -171,6 +172,8 @@ def fit_reporter(
     reporter = Reporter(language_model.to(device()), tokenizer, labels, prompt_for(labels), widths)
     lora = LoraConfig(r=8, lora_alpha=16, lora_dropout=0.05, target_modules="all-linear", task_type="CAUSAL_LM")
     reporter.language_model = get_peft_model(language_model, lora)
+    if name == SMALL_BASE:  # the shipped adapter already knows the report's form, which saves most of the epochs
+        set_peft_model_state_dict(reporter.language_model, load_file(load_model().reporter_path / _ADAPTER))
     # The residual path and the gate go on from stage 2. The guidance has grown by the severities, and starts anew.
     stage_2 = {
         key: each for key, each in load_file(model.path / ALIGNMENT).items() if not key.startswith("probability")
@@ -188,7 +191,7 @@ def fit_reporter(
 
     # Half precision halves what is shipped.
     adapter = get_peft_model_state_dict(reporter.language_model, save_embedding_layers=False)
-    save_file({key: tensor.half().cpu() for key, tensor in adapter.items()}, out / "adapter_model.safetensors")
+    save_file({key: tensor.half().cpu() for key, tensor in adapter.items()}, out / _ADAPTER)
     save_file({key: tensor.half().cpu() for key, tensor in reporter.alignment.state_dict().items()}, out / ALIGNMENT)
     lora.base_model_name_or_path, lora.target_modules = name, "all-linear"
     lora.save_pretrained(str(out))
