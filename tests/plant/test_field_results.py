@@ -108,3 +108,22 @@ def test_a_bump_test_among_the_rounds_is_no_baseline_and_no_dot_of_a_trend(route
     route.plant.add(manifest, Settings(rpm=1480))
     bump, sound = route.plant.readings("P-1", "MDE horizontal")
     assert "bump test" in bump.findings[0].reason and not bump.levels and not bump.in_baseline and sound.in_baseline
+
+
+def test_a_first_run_takes_the_last_coefficients_that_fit_it(route):
+    def balance(**given):
+        return str(vibdoc.field_test("balance", plant=route.plant, asset="P-1", **given))
+
+    route.plant.set_machine("P-1", "rpm = 1480")
+    balance(original="7@40 5@40", trial="10@0", trial_run="4@110 3@100", date=datetime(2024, 1, 5))
+    balance(original="7@40", trial="10@0", trial_run="4@110", date=datetime(2024, 2, 5))
+    assert "5 January 2024" in balance(original="3@10 2@15") and "5 February 2024" in balance(original="3@10")
+
+
+def test_a_certificate_names_the_directions_left_out_and_the_plants_unchecked_findings(route):
+    add_round(route, 1, horizontal=1)
+    route.plant.record("P-1", "add", found="rotor_bar", severity="moderate")
+    route.plant.record("P-1", "repair", found="rotor_bar")
+    sound = recording({"MDE-H": signals.sound(1)}, rpm=1480)
+    said = str(vibdoc.field_test("accept", sound, limit_mm_s=50, plant=route.plant, asset="P-1"))
+    assert "directions: vertical and axial" in said and "no reading has checked: " in said

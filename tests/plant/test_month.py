@@ -86,3 +86,11 @@ def test_a_large_plant_still_takes_two_pages(cli, route, browser, tmp_path):
         assert cli("plant", "report", route.out, "--month", month, "--out", tmp_path / "march.pdf")[0] == 0
     first, second = (page.extract_text() for page in PdfReader(io.BytesIO((tmp_path / "march.pdf").read_bytes())).pages)
     assert "Late work" in first and "And 6 more" in first and "borne out" in second
+
+
+def test_a_dismissed_fault_that_comes_back_is_new_and_no_false_alarm(route):
+    add(route, {"fan": [5, 5, 9]})
+    route.plant.record("fan", "call", found="healthy", time=datetime(2024, 1, 10))
+    february, march = (month_of(route.plant, datetime(2024, month, 1)) for month in (2, 3))
+    assert (len(february.new), february.outcomes, february.open_alarms) == (0, {Outcome.NONE: 1}, {})
+    assert (len(march.new), march.outcomes, march.open_alarms) == (1, {}, {"severe": 1})

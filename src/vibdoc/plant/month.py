@@ -59,6 +59,7 @@ class Month:
     new: list[tuple[PlantFinding, Step]]
     closed: list[tuple[PlantFinding, Step]]
     late: list[tuple[PlantFinding, Step]]
+    open_alarms: Counter[Severity]
     repairs: list[tuple[PlantFinding, Repair]]  # those that were checked in the month, or still awaited that
     due: list[str]  # the machines whose round fell due
     missed: list[str]
@@ -96,6 +97,7 @@ def month_of(plant: Plant, day: datetime) -> Month:
         new=[(each, step) for each, step in standing if _is_new(each, step, start)],
         closed=[(each, step) for each, step in standing if each.closed and start <= each.closed <= end],
         late=sorted(late, key=lambda pair: (-pair[1].severity.rank, pair[1].due or end)),
+        open_alarms=Counter(step.severity for _, step in standing if step.is_open and step.label.is_alarm),
         repairs=[
             (each, repair)
             for each, _ in sorted(standing, key=lambda pair: pair[1].stage != Stage.FAILED)
@@ -110,9 +112,12 @@ def month_of(plant: Plant, day: datetime) -> Month:
 
 
 def _is_new(finding: PlantFinding, now: Step, start: datetime) -> bool:
-    """It began in the month, or turned from a watch into an alarm."""
-    before = finding.step_at(start - _INSTANT)
-    return before is None or (now.label.is_alarm and not before.label.is_alarm)
+    """It began in the month, turned from a watch into an alarm, or came back after it was dismissed or cleared."""
+    if (before := finding.step_at(start - _INSTANT)) is None:
+        return True
+    was_open = any(step.is_open and start <= step.time <= now.time for step in finding.history)
+    came_back = before.stage in (Stage.DISMISSED, Stage.CLEARED) and was_open
+    return came_back or (now.label.is_alarm and not before.label.is_alarm)
 
 
 def _last_rounds(plant: Plant, until: datetime) -> dict[str, tuple[datetime, bool]]:
@@ -183,14 +188,16 @@ def _burdens(assets: Sequence[Asset], findings: Sequence[PlantFinding], end: dat
 
 
 def _outcomes(findings: Sequence[PlantFinding], events: Sequence[Event], end: datetime) -> Iterator[Outcome]:
-    """One for each finding of which a person has said what it was. Their last word counts."""
+    """One for each finding of which a person has said what it was. Their last word counts, unless it came back."""
     said = {
         event.id: event.found or Condition.HEALTHY
         for event in events
         if end - YEAR < event.time <= end and (event.found or event.kind == EventKind.BASELINE)
     }
     for finding in findings:
-        words = [said[step.event] for step in finding.history if step.event in said]
+        stands_dismissed = (last := finding.step_at(end)) and last.stage == Stage.DISMISSED
+        holding = (step for step in finding.history if step.stage != Stage.DISMISSED or stands_dismissed)
+        words = [said[step.event] for step in holding if step.event in said]
         if not words:
             continue
         had_alarm = any(step.label.is_alarm for step in _before_any_call(finding, set(said)))

@@ -11,7 +11,7 @@ from vibdoc.plant.records import Event, PlantFinding, Trend
 if TYPE_CHECKING:  # a report of a file needs none of the plant's machinery
     from vibdoc.plant.learning.like import LikeCase
 
-_ISO_DAY = re.compile(r"\b(on|On|about|to|range:|since|by|of) (\d{4}-\d\d-\d\d)(?![\w-]|\.\w)")
+_ISO_DAY = re.compile(r"\b(on|On|about|from|to|range:|since|by|of) (\d{4}-\d\d-\d\d)(?![\w-]|\.\w)")
 
 
 @dataclass(frozen=True)

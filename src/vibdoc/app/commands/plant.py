@@ -317,6 +317,7 @@ def backup(arguments: Namespace) -> None:
     plant = Plant(arguments.folder)
     await_turn(plant)
     print(f"{arguments.file} holds the plant's {plant.back_up(arguments.file)} files.")
+    print("Recordings that lie outside the plant's folder are not in it: back those up too.")
 
 
 def restore(arguments: Namespace) -> None:

@@ -19,6 +19,7 @@ from vibdoc.tools.interface import ByNumber, Limit, OpenCase, Reply, concluded, 
 
 Decision = Literal["accepted", "not accepted", "not judged"]
 Support = Literal["rigid", "flexible"]
+_DIRECTIONS = ("horizontal", "vertical", "axial")
 _NOT_MEASURED = (Condition.INCONCLUSIVE, Condition.STOPPED)
 
 
@@ -87,7 +88,11 @@ def _unmeasured(measurement: Measurement) -> list[Limit]:
     machine = measurement.machine
     heard = {mount.place for each in measurement.signals for mount in machine.bearings_at(each.sensor)}
     left = [quoted(mount.place) for mount in machine.bearings if mount.place not in heard]
-    return [Limit(f"The machine's description has bearings that were not measured: {listed(left)}.")] if left else []
+    notes = [f"The machine's description has bearings that were not measured: {listed(left)}."] if left else []
+    taken = {each.sensor.direction or each.sensor.where.direction for each in measurement.signals}
+    if taken <= set(_DIRECTIONS) and (others := [each for each in _DIRECTIONS if each not in taken]):
+        notes.append(f"No point was measured in these directions: {listed(others)}.")
+    return list(map(Limit, notes))
 
 
 def _top_hz(signal: Signal) -> float:

@@ -14,7 +14,7 @@ from vibdoc.plant import field_tests
 from vibdoc.plant.field_keeping import keep_test
 from vibdoc.plant.findings.ledger import spelt_out
 from vibdoc.plant.plant import Plant
-from vibdoc.plant.records import Asset
+from vibdoc.plant.records import Asset, Stage
 from vibdoc.recordings.loading import read_with
 from vibdoc.recordings.measurement import sensors_in
 from vibdoc.recordings.settings import SETTINGS, Settings, Source
@@ -60,20 +60,38 @@ def _check_alike(known: dict[str, Any], first: FirstRun) -> None:
 def _balanced(
     plant: Plant, asset: str, recordings: tuple[Source, ...], given: dict[str, Any], date: datetime | None
 ) -> Outcome:
-    """With a first run and no trials, the coefficients of the machine's last balancing stand in for them."""
+    """With a first run and no trials, the coefficients of the machine's last like balancing stand in for them."""
     has_own = any(given.get(name) for name in ("trial", "trial_run", "coefficients"))
     earlier = [each for each in field_tests.tests_of(plant.folder, asset) if each.values_of("influence")]
     if has_own or not earlier or not (recordings or given.get("original")):
         return run_test("balance", recordings, given, asset, date)
-    (known,) = earlier[0].values_of("influence")
-    outcome = run_test(
-        "balance", recordings, {name: known[name] for name in ("coefficients", "angles")} | given, asset, date
-    )
-    first = next(each for each in outcome.evidence if isinstance(each, FirstRun))
-    _check_alike(known, first)
-    unit = f", for readings in {known['unit']}" if known["unit"] else ""
-    used = Limit(f"These are the coefficients of {day_of(earlier[0].time)}{unit}. Keep to that day's sensors and mark.")
-    return replace(outcome, reply=Reply(outcome.reply.statements + said(used), outcome.reply.charts))
+    refusals = []
+    for job in earlier:
+        (known,) = job.values_of("influence")
+        try:
+            kept = {name: known[name] for name in ("coefficients", "angles")}
+            outcome = run_test("balance", recordings, kept | given, asset, date)
+            _check_alike(known, next(each for each in outcome.evidence if isinstance(each, FirstRun)))
+        except VibdocError as error:
+            refusals.append(error)
+            continue
+        unit = f", for readings in {known['unit']}" if known["unit"] else ""
+        return _with_note(
+            outcome, f"These are the coefficients of {day_of(job.time)}{unit}. Keep to that day's sensors and mark."
+        )
+    raise VibdocError(f"{refusals[0]} The last balancing was on {day_of(earlier[0].time)}.", refusals[0].setting)
+
+
+def _with_note(outcome: Outcome, note: str) -> Outcome:
+    return replace(outcome, reply=Reply(outcome.reply.statements + said(Limit(note)), outcome.reply.charts))
+
+
+def _with_unchecked(outcome: Outcome, plant: Plant, asset: str) -> Outcome:
+    """A certificate says what the plant knows of the machine, and its own recordings may not have shown."""
+    alarms = (each for each in plant.findings(asset, closed=True) if each.label.is_alarm)
+    unchecked = [each.label.phrase for each in alarms if each.is_open or each.stage == Stage.DONE]
+    note = "The plant has findings that are open, or whose repair no reading has checked"
+    return _with_note(outcome, f"{note}: {listed(unchecked)}.") if unchecked else outcome
 
 
 def _from_machine_file(file: Path, test: str, recordings: tuple[Source, ...], given: dict[str, Any]) -> dict[str, Any]:
@@ -120,5 +138,7 @@ def run_in_plant(
         outcome = _balanced(plant, known.name, recordings, given, date)
     else:
         outcome = run_test(test, recordings, given, known.name, date)
+    if test == "accept":
+        outcome = _with_unchecked(outcome, plant, known.name)
     result, sheet = outcome.to_json(), asdict(outcome.sheet)
     return replace(outcome, kept=keep_test(plant.folder, known.name, date or plant.now(), finding, result, sheet))
