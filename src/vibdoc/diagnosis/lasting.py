@@ -13,7 +13,7 @@ from vibdoc.diagnosis.grading import is_alarming
 from vibdoc.recordings.history import History
 from vibdoc.table.history import Rise, depth_rise, level_rise, warming_of
 from vibdoc.table.point import Point, SpeedSource, once_per_point
-from vibdoc.table.thresholds import GRAVE_RISE, WARMING_C
+from vibdoc.table.thresholds import GRAVE_RISE
 
 REASON = "An indicator has stayed above its baseline over several readings."
 
@@ -35,13 +35,13 @@ class LastingRise(Evidence):
 @dataclass(frozen=True)
 class Warming(Evidence):
     kind = "warming"
-    method = "this point's temperature against its baseline's and its last sound reading's"
+    method = "this point's temperature against its baseline's"
 
     temperature: Quantity
     rise: Quantity
 
     def sentences(self) -> Sentences:
-        yield "change", f"The temperature is {self.temperature}, up by {self.rise} since the point was sound."
+        yield "change", f"The temperature is {self.temperature}, which is {self.rise} above its baseline."
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def with_warming(finding: Finding, size: Size) -> tuple[Finding, Size]:
     """An alarm of the high frequencies is one grade graver where its point has also grown hot."""
     if not (finding.signal and finding.view != View.VELOCITY and is_alarming(size)):
         return finding, size
-    if (degrees := warming_of(finding.signal) or 0) < WARMING_C:
+    if (degrees := warming_of(finding.signal)) is None:
         return finding, size
     warming = Warming(Quantity(finding.signal.recording.temperature_c or 0, "°C"), Quantity(round(degrees), "°C"))
     return replace(finding, support=(*finding.support, warming)), size.measured(WARMING, size.step)

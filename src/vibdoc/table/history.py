@@ -101,12 +101,13 @@ def pace_of(point: Point) -> float:
 
 
 def warming_of(signal: Signal) -> float | None:
-    """Its degrees above the baseline or, since seasons change, above the last sound reading if that was warmer."""
+    """Its degrees above the baseline, if it is hot: against its last sound reading too, since seasons change."""
     if signal.history is None or (now := signal.recording.temperature_c) is None:
         return None
     baseline, latest = signal.history.in_any_form
     normal, calm = levels(TEMPERATURE, baseline), levels(TEMPERATURE, [each for each in latest if not each.is_flagged])
-    return now - max([median(normal), *calm[-1:]]) if normal else None
+    is_hot = bool(normal) and now - max([median(normal), *calm[-1:]]) >= at.WARMING_C
+    return now - median(normal) if is_hot else None
 
 
 def may_be_chance(point: Point, part: str, depth: float) -> bool:
