@@ -181,3 +181,15 @@ def test_a_damaged_tooth_is_graded_by_the_sensor_that_it_shakes_most():
     shaking = 0.8 * np.sin(2 * np.pi * 25 * 21 / 61 * 7 * SECONDS)
     (found,) = findings(Recording((Channel("1", clear, "g"), Channel("2", faint + shaking, "g")), RATE, 1500), PAIR)
     assert (found.label, found.severity) == ("gear_tooth_damage", "severe")
+
+
+@pytest.mark.parametrize(("mm_s", "beside"), [(1.5, []), (9, ["unbalance"])])
+def test_a_damaged_tooth_answers_for_its_shafts_line_below_the_alert_limit(mm_s, beside):
+    def turning(recording, mm_s):
+        omega, (channel,) = 2 * np.pi * 25 * 21 / 61, recording.channels
+        line = mm_s * np.sqrt(2) * omega / 9806.65 * np.sin(omega * SECONDS)
+        return replace(recording, channels=(replace(channel, samples=channel.samples + line),))
+
+    now, before = turning(meshing([0.3, 0.1], knock_g=1), mm_s), turning(meshing([0.3, 0.1], seed=1), 0.4)
+    labels = {each.fault_label for each in diagnose(now, machine=PAIR, baseline=before).conclusions}
+    assert labels == {"gear_tooth_damage", *beside}

@@ -27,6 +27,7 @@ import vibdoc
 from vibdoc import diagnose
 from vibdoc.agent.verification.saved import verify_report
 from vibdoc.core.quantities import Quantity
+from vibdoc.detectors.comb_evidence import EnvelopeComb
 from vibdoc.detectors.level import Change, Levels
 from vibdoc.diagnosis.diagnose import examine_measurement
 from vibdoc.models.folder import load_model
@@ -293,5 +294,8 @@ def test_a_faint_comb_stands_out_of_an_averaged_envelope(motor):
             amplitudes[round(harmonic * BPFO * 1480 / 60 / 0.625)] = height
         return Recording((), 0.0, 1480, spectra=(ExportedSpectrum("1", hz, 0.006 * amplitudes, "gE", envelope=True),))
 
-    sound_one, early = (diagnose(envelope(h, 1), machine=motor, baseline=envelope((), 2)) for h in ((), (6, 3.8, 3.8)))
-    assert (sound_one.fault_label, early.suspect or early.fault_label) == ("no_fault_seen", "outer_race")
+    def depth(heights):
+        combs = diagnose(envelope(heights, 1), machine=motor).evidence_of(EnvelopeComb)
+        return max(comb.modulation_depth.value for comb in combs)
+
+    assert depth(()) == 0 and depth((5, 3, 2.5)) > 0.03

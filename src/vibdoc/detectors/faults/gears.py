@@ -184,6 +184,9 @@ def _damaged_tooth(reading: MeshReading, gear: Member, struck: list[Point]) -> C
         size = sum(map(_levels_at, struck), size)
     name = gear_name(point.machine, gear)
     hz, times = reading.hz / gear.period, None if rise is None else Quantity(rise, "times")
+    # Its knock raises the shaft's first lines a little too. Above the alert limit they need a cause of their own.
+    turns_hz = hz * np.arange(1, 5)
+    lines_hz = _mesh_hz(reading) if overall_size(point) else np.append(_mesh_hz(reading), turns_hz)
     return Candidate(
         GearFault.TOOTH_DAMAGE,
         point,
@@ -191,7 +194,7 @@ def _damaged_tooth(reading: MeshReading, gear: Member, struck: list[Point]) -> C
         {LEAD: knock.lead, SHARP_LEAD: knock.lead},
         size,
         rests_on=Symptoms(rates_hz=[hz]),
-        explains=Symptoms(_mesh_hz(reading), hz * np.arange(1, 5), noise=True),
+        explains=Symptoms(lines_hz, turns_hz, noise=True),
         loudness=point.high_frequency_g * knock.height,
         component=name,
         reason="A knock comes each time that one tooth of a gear meshes.",
