@@ -12,7 +12,7 @@ from vibdoc.core.evidence import Evidence
 from vibdoc.core.labels import Condition, Label, Severity
 from vibdoc.diagnosis.context import ShaftSpeed
 from vibdoc.diagnosis.diagnose import Examination
-from vibdoc.plant.records import PlantFinding
+from vibdoc.plant.records import PlantFinding, Stage
 from vibdoc.plant.wording import DEADLINE
 from vibdoc.reports.cards import Card, claim_cards
 from vibdoc.reports.cover import Cover, day_of, moment_of
@@ -110,6 +110,8 @@ class Document:
         return "" if place.startswith("channel ") and len(self.examination.measurement.signals) == 1 else place
 
     def state(self, subject: Subject) -> str:
+        if (known := self._tracked[subject.number - 1]) and known.stage == Stage.DISMISSED:
+            return "dismissed"
         finding = self.overruling(subject)
         return state_of(finding.label, finding.severity) if finding else subject.state
 

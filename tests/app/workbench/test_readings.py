@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
-from helpers import BEARING, RPM
+from helpers import BEARING, RPM, simulated
 
 from vibdoc.machine.bearings import from_catalogue
 from vibdoc.recordings.manifest import Row
+from vibdoc.simulation.saving import save_recording
 
 pytestmark = pytest.mark.xdist_group("workbench")
 SHAFT_HZ, BPFI_HZ = RPM / 60, BEARING.bpfi * RPM / 60
@@ -166,3 +167,11 @@ def test_a_meters_report_shows_the_level_that_has_passed_its_limit(served, tmp_p
     for_planner, _, rest = text_of(report.partition("<body>")[2]).partition("For the analyst")
     assert "6 gE, above your danger limit of 4 gE" in for_planner and "from 0.8 gE to 6 gE" in for_planner
     assert "mm/s" not in for_planner and "Overall velocity" not in report and "Envelope gE" in rest
+
+
+def test_the_review_gives_the_evidence_of_one_finding_at_a_time(served, tmp_path):
+    save_recording(simulated("outer_race", "unbalance"), file := tmp_path / "two.csv")
+    reading = served.add(file)
+    assert "/evidence?fault=" in served.client.get("/review").text
+    told = [served.client.get(f"{reading}/evidence{only}").json()["html"] for only in ("", "?fault=unbalance")]
+    assert [each.count("runner-up") for each in told] == [2, 1]

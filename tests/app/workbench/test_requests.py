@@ -386,7 +386,7 @@ def test_the_report_of_a_repaired_or_dismissed_finding_orders_no_work(served_dem
         plant.record(name, kind, "Seen to", finding=finding.number, found=found, by="R. Oak")
         report = served_demo.client.get(f"/readings/{finding.reading}/report.html").text
         first_page = report.partition("<body>")[2].partition("For the analyst")[0]
-        assert action in first_page and "R. Oak" in first_page
+        assert action in first_page and "R. Oak" in first_page and ("badge dismissed" in first_page) == bool(found)
         assert finding.label.task not in first_page.lower() and "Deadline" not in first_page
 
 

@@ -105,11 +105,13 @@ def settings_in_force(bench: Bench, reading_id: int) -> dict[str, Any]:
 
 
 @router.get("/evidence")
-def evidence(bench: Bench, reading_id: int) -> dict[str, Any]:
-    """What the findings at this point rest on, then all else that was measured there."""
+def evidence(bench: Bench, reading_id: int, fault: str = "") -> dict[str, Any]:
+    """What the findings at this point rest on, or only that of one `fault`, then all else that was measured there."""
     opened = bench.opened(bench.reading(reading_id))
     result = opened.result
-    support = {each.id: each for finding in result.findings for each in map(as_told, finding.support)} if result else {}
+    findings = result.findings if result else []
+    findings = [each for each in findings if fault in (each.label, each.suspect)][:1] or findings
+    support = {each.id: each for finding in findings for each in map(as_told, finding.support)}
     others = {each.id: each for each in evidence_at(result) if each.id not in support} if result else {}
     html = fragment("evidence.html", support=support.values(), others=others.values(), lack=_lack(opened, "evidence"))
     every = [*(support | others).values()]
