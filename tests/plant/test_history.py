@@ -364,5 +364,6 @@ def test_heat_makes_a_noisy_bearing_a_grade_graver(route, envelope, degrees, fou
     )
     assert not route.plant.add(pen).errors
     (sign,) = route.asset().findings
-    assert sign.severity == found and ("86 °C, which is 34 °C above" in sign.reason) == (degrees == 86)
+    assert sign.severity == found and ("86 °C" in sign.reason) == (degrees == 86)
+    assert ("34 °C above its baseline" in sign.reason) == (degrees == 86 and envelope > 1)
     assert all("grease" in order.test for order in route.plant.work_orders() if envelope > 1)
