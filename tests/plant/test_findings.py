@@ -233,7 +233,7 @@ def test_a_cause_is_taken_for_a_label_only_where_it_is_another_form_of_its_name(
 
 
 def test_a_date_that_is_nearer_than_the_grade_asks_for_says_why(route):
-    meter(route, 1, 1, 1, 1.6, 2.6, 4.2)
+    meter(route, 1.3, 1.3, 1.3, 1.9, 2.8, 4.2)
     (early,) = route.plant.findings(now=datetime(2024, 6, 6))
     (finding,) = route.plant.findings(now=early.due - timedelta(days=10))
     assert (finding.severity, early.priority, finding.priority) == ("minor", 3, 2)
