@@ -23,6 +23,7 @@ from vibdoc.plant.live.feed import Feed
 from vibdoc.plant.live.inbox import Inbox, opened_inbox
 from vibdoc.plant.live.topics import Pattern
 from vibdoc.plant.plant import Plant
+from vibdoc.plant.store import opened
 from vibdoc.recordings.settings import Settings
 
 HOUR = timedelta(hours=1)
@@ -382,6 +383,16 @@ def test_old_messages_are_thinned_to_a_days_first_of_each_verdict_and_what_a_fin
     assert (feed.plant.findings(closed=True), levels(feed.plant)[:-1]) == before
     with pytest.raises(VibdocError, match="--keep-days"):
         feed.plant.examine(feed.plant.readings("P-1")[7])
+
+
+def test_a_watch_that_comes_and_goes_keeps_no_more_messages(feed):
+    feed, first = replace(feed, keep_days=99), 96 + NOW.hour
+    fed(feed, *(waveform(hours_ago=first - hour) for hour in (*range(6), 24, 25, 26)))
+    with opened(feed.plant.folder) as store:
+        flickering = feed.plant.readings("P-1")[-2].id
+        store.execute("UPDATE readings SET trace = json_set(trace, '$.label', 'watch') WHERE id = ?", (flickering,))
+    fed(replace(feed, keep_days=1), waveform(hours_ago=first - 96))
+    assert kept_hours(feed.plant, first) == [24, 96]
 
 
 def test_thinning_keeps_whole_rounds_what_people_spoke_of_and_a_silent_sensors_last_days(feed):

@@ -15,7 +15,11 @@ from vibdoc.plant.store import Store
 
 KEEP_DAYS = 14  # twice what a finding takes to clear, so that a mended set-up always gives the right present state
 _AMONG = "IN (SELECT value FROM json_each(?))"
-_VERDICT = "json_extract({}.trace, '$.label', '$.severity', '$.form')"
+# A running machine's readings with no alarm count as one verdict: near a threshold they change from hour to hour.
+_VERDICT = """iif(
+    json_extract({0}.trace, '$.label') IN ('healthy', 'no_fault_seen', 'inconclusive', 'watch'),
+    json_array(json_extract({0}.trace, '$.form')), json_extract({0}.trace, '$.label', '$.severity', '$.form')
+)"""
 _TELLS_SOMETHING = f"""
     SELECT 1 FROM readings r WHERE r.source {_AMONG} AND (r.in_baseline OR NOT EXISTS (
         SELECT 1 FROM readings e WHERE e.point = r.point AND e.time >= date(r.time) AND e.time < r.time
