@@ -10,7 +10,7 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.evals.outcome import Outcome, rate
 from vibdoc.evals.samples import new_reports, sample_cases, saved_report_files
 
-LLM_REPORTS = 1  # three calls
+LLM_REPORTS = 1  # a call for each page
 
 
 def _saved_problems(file: Path) -> list[str]:
