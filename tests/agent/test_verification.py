@@ -72,6 +72,11 @@ def problem(text, *evidence):
             "The 1× line is 3 times that of the baseline.",
         ),
         (
+            ["No other fault's pattern shows, so there is no runner-up."],
+            "It is an inner race defect, and there is no runner-up.",
+            "It is an inner race defect, and no action is needed.",
+        ),
+        (
             ["Tighten the feet.", "Align the shafts."],
             "Tighten the feet, and align the shafts.",
             "Tighten the feet after aligning the shafts.",

@@ -128,7 +128,8 @@ class ClauseCheck:
             return False  # a reason that nothing can check
         alike = [each for ground in self.cited for each in self._alike(ground.clauses)]
         if self.clause.mode is Mode.DENIED or (self.clause.mode is Mode.POSSIBLE and self.clause.joint is Kind.STOP):
-            return any(not each.content and each.mode is self.clause.mode for each in alike)
+            bare = [each for each in alike if not each.content and each.mode is self.clause.mode]
+            return any(set(self.clause.of(Kind.PLAIN)) <= set(each.tokens) for each in bare)
         return self.clause.mode is not Mode.UNKNOWN or bool(alike)
 
     def _quotes(self, said: Sentence) -> bool:
