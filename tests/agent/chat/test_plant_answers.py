@@ -63,6 +63,7 @@ def own_plant(scene, tmp_path):
         ("why did M-5 go green again?", ["^“M-5”.*10 June 2026"]),
         ("what was K-12 reading in April 2026?", ["3.5\\d mm/s on 10 April 2026"]),
         ("what changed on K-12 since February 2026?", ["^From 10 February 2026 to 10 August 2026"]),
+        ("trend of K-12 compared to April 2026", ["10 April 2026"]),
     ],
 )
 def test_one_query_filters_sorts_and_counts(own_plant, message, expected):

@@ -4,6 +4,7 @@ from typing import Any
 
 from vibdoc.agent.catalogue import declarations_of, parameters_of
 from vibdoc.agent.chat.clauses import premise_of
+from vibdoc.agent.chat.horizon import looking_back
 from vibdoc.agent.chat.lexicon import pattern
 from vibdoc.agent.chat.mentions import AROUND
 from vibdoc.agent.chat.terms import COMPONENTS, SHOWS_AS, TRENDED
@@ -83,6 +84,8 @@ def _derived(tool: str, mentioned: Arguments, text: str) -> Arguments:
     derived["indicator"] = next(iter(indicators), None)
     if tool in ("plot", "demodulate") and mentioned.get("at_hz") and "high_hz" not in mentioned:
         derived |= {"low_hz": min(mentioned["at_hz"]) * (1 - AROUND), "high_hz": max(mentioned["at_hz"]) * (1 + AROUND)}
+    if tool == "trend_asset" and "days" in mentioned and "since" not in mentioned:
+        derived |= looking_back(text)
     return derived | (_conversion(mentioned) if tool == "convert_units" else {})
 
 

@@ -59,6 +59,14 @@ def day_behind(text: str) -> datetime | None:
     return parse_date(day[0].replace("last night", "yesterday"), today=datetime.now()) if day else None
 
 
+def looking_back(text: str) -> dict[str, Any]:
+    """A trend's period, where a text names a time with no "since" or "last": a span counts back, and a date is past."""
+    if re.search(rf"\b{_SPAN}\b", text := text.lower()):
+        return {}
+    day = re.search(rf"\b(?:{_DATE})\b", text)
+    return {"days": None} | ((period_of(f"since {day[0]}") or {}) if day else {})
+
+
 def _calendar(unit: str, day: datetime) -> tuple[datetime, datetime]:
     """The first and the last day of the week, month, quarter or year that holds a day."""
     if unit == "week":
