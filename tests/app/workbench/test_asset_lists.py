@@ -27,9 +27,9 @@ def test_a_dropped_list_is_checked_corrected_and_imported(served, visit, tmp_pat
 
 
 def test_a_list_with_unknown_headings_asks_for_the_names(served, tmp_path):
-    address = served.send("/assets", files={"files": ("odd.csv", b"Ref,Zone\nP-1,Hall\n")})["go"]
+    address = served.send("/assets", files={"files": ("odd.csv", b"Ref,Zone\nBig pump,Hall\n")})["go"]
     assert "No column names the machines" in served.client.get(address).text
     assert address in served.client.get("/assets").text
     fields = {"columns.1.heading": "Ref", "columns.1.shown": "unused", "columns.1.meaning": "asset"}
-    assert served.send(address, fields) == {"go": "/assets"} and served.plant.asset("P-1").area == "Hall"
+    assert served.send(address, fields) == {"go": "/assets"} and served.plant.asset("Big pump").area == "Hall"
     assert "holds no machines" in served.send("/assets", files={"files": ("empty.csv", b"Asset\n")})["error"]
