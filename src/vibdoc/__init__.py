@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.4.0.dev0"
+__version__ = "0.4.0"
 
 # ONNX Runtime starts its uploader as it loads, before its own switch can be called.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
