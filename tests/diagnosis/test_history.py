@@ -10,7 +10,7 @@ from vibdoc.core.labels import Condition
 from vibdoc.core.quantities import Quantity
 from vibdoc.detectors.bearing import BearingFault
 from vibdoc.diagnosis.diagnose import examine_measurement
-from vibdoc.diagnosis.lasting import lasting_among
+from vibdoc.diagnosis.lasting import lasting_among, lasting_at
 from vibdoc.diagnosis.weights import in_use, using
 from vibdoc.models.folder import load_model
 from vibdoc.plant.codec import dumps
@@ -139,3 +139,12 @@ def test_a_comb_at_no_parts_rate_may_be_chance_too():
     traces = [trace(day, acceleration=usual, bearing_unlocated=0.4 * (day == 2)) for day in range(6)]
     point = examined(simulated(), history_of(traces)).results[0].analysed
     assert [may_be_chance(point, "bearing_unlocated", depth) for depth in (0.7, 0.9)] == [True, False]
+
+
+@pytest.mark.parametrize(("revolutions", "lasts"), [(40, True), (8, False)])
+def test_a_comb_lasts_only_in_a_reading_of_enough_revolutions(revolutions, lasts):
+    whole = simulated("outer_race")
+    recording = whole.excerpt(0, round(revolutions * 60 / whole.rpm * whole.rate_hz))
+    traces = [trace(day, outer_race=0 if day < 6 else 0.3) for day in range(8)]
+    point = examined(recording, history_of(traces)).results[0].analysed
+    assert any(each.name == OUTER for each in lasting_at(point)) == lasts

@@ -10,6 +10,7 @@ from vibdoc.detectors.registry import INDICATORS, indicators_of
 from vibdoc.detectors.sizes import LASTING_RISE, WARMING, Size
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.grading import is_alarming
+from vibdoc.diagnosis.quality import HEALTHY_REVOLUTIONS
 from vibdoc.recordings.history import History
 from vibdoc.table.history import Rise, depth_rise, level_rise, warming_of
 from vibdoc.table.point import Point, SpeedSource, once_per_point
@@ -90,7 +91,9 @@ def lasting_at(point: Point) -> list[Lasting]:
     if point.signal.history is None or any(problem.blinding for problem in point.sensor_problems):
         return []
     rpm = None if point.speed_source == SpeedSource.UNKNOWN else 60 * point.shaft_hz
-    return lasting_among(indicators_of(point), rpm, point.signal.history)
+    found = lasting_among(indicators_of(point), rpm, point.signal.history)
+    # In a few revolutions, noise makes combs as deep as an early defect's.
+    return [each for each in found if each.indicator.unit or point.revolutions >= HEALTHY_REVOLUTIONS]
 
 
 def with_warming(finding: Finding, size: Size) -> tuple[Finding, Size]:
