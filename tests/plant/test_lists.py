@@ -282,10 +282,10 @@ def test_a_turbine_drives_and_a_bearing_of_no_unit_is_tried_at_each(plant):
 
 
 def test_a_lists_limits_hold_for_stored_readings_and_come_back_in_its_export(plant, tmp_path):
-    history = "Machine,Point,Date,Env (gE),Brg Temp (°F)\nC-1,MDE,2024-01-05,7,199\nC-2,MDE,2024-01-05,7,199"
+    history = "Machine,Point,Date,Env (gE),Brg Temp (°F)\nC-1,MDE,2024-01-05,0.7,199\nC-2,MDE,2024-01-05,0.7,199"
     (file := tmp_path / "history.csv").write_text(history, encoding="utf-8")
     assert not plant.add(file).notes and not plant.findings()
-    imported = take(plant, "Tag,Temp alarm °C,Env alarm gE,Env trip gE\nC-1,90,,\nC-2,,4,6\nC-3,,6,4")
+    imported = take(plant, "Tag,Temp alarm °C,Env alarm gE,Env trip gE\nC-1,90,,\nC-2,,0.4,0.6\nC-3,,6,4")
     assert {each.asset: each.reason[:8] for each in plant.findings()} == {"C-1": "Temperat", "C-2": "Envelope"}
     assert cells(plant)["C-1"]["temperature_alert"] == "90" and "C-3" in imported.errors[0]
     take(plant, "Tag,Temp alarm °C\nC-1,none")

@@ -3,6 +3,7 @@ import socket
 import subprocess
 import threading
 import time
+from contextlib import suppress
 
 import httpx
 import ollama_server
@@ -118,8 +119,10 @@ def download(downloads):
         page.click(link)
         for _ in range(600):
             new = list(set(downloads.iterdir()) - before)
-            if len(new) == 1 and new[0].suffix not in (".part", ".crdownload") and new[0].stat().st_size:
-                return new[0].read_bytes()
+            if len(new) == 1 and new[0].suffix not in (".part", ".crdownload"):
+                with suppress(FileNotFoundError):  # Firefox renames the file as it saves
+                    if content := new[0].read_bytes():
+                        return content
             page.wait_for_timeout(100)
         pytest.fail(f"{link} saved no file")
 

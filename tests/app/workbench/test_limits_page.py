@@ -37,4 +37,4 @@ def test_the_page_opens_on_what_is_measured_and_finds_it_in_any_of_a_points_read
     (history := tmp_path / "history.csv").write_text("\n".join(rows), encoding="utf-8")
     served.plant.add(history)
     assert "peak to peak at each point" in served.client.get("/limits?name=K-1").text
-    assert "unit at each point" in served.client.get("/limits?name=K-1&measure=envelope").text
+    assert "Envelope at each point" in served.client.get("/limits?name=K-1&measure=envelope").text
