@@ -106,7 +106,17 @@ def fault_combs(
         candidates = np.concatenate([candidates, order * speed.stated_hz * (1 + offsets[near])], axis=1)
         preference = np.concatenate([preference, 0.8 * preference[near]])
     combs = best_combs(spectra, list(orders), candidates, preference=preference, widths=widths)
-    return [_centred(spectra, comb) for comb in combs]
+    return [_kept_within(spectra, _centred(spectra, comb), own) for comb, own in zip(combs, candidates, strict=True)]
+
+
+def _kept_within(spectra: LineSpectra, comb: Comb, candidates_hz: np.ndarray) -> Comb:
+    """The comb, or a narrower one where its window has reached a stranger beyond the candidates.
+
+    With eight balls, BPFI less 2× lies 3% below BPFO.
+    """
+    if comb.width < BROAD or not comb.strength or np.abs(candidates_hz / comb.hz - 1).min() < BROAD / 2:
+        return comb
+    return _centred(spectra, best_comb(spectra, comb.label, candidates_hz, widths=WIDTHS[:2]))
 
 
 def strongest_comb(spectra: LineSpectra, shaft_hz: float, widths: np.ndarray = WIDTHS) -> Comb:

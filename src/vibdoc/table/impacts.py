@@ -30,7 +30,7 @@ STEADY_SWING = 4.0  # what single knocks at random reach, by the length of their
 CAGE_SHARE = 0.7  # of a comb's depth: a sound cage rattles in its pockets
 COMB_REVOLUTIONS = 3.5  # with fewer, a comb has too few impacts to be measured
 CLEAR_SIGMAS = 5.0
-TONES = 13  # harmonics
+TONES, FEWEST_TONES = 13, 6  # harmonics: a shorter row is easily whole by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,15 @@ class Impacts:
     growth: float
     is_as_before: bool  # it was there when the machine was sound
     is_swell: bool = False  # with the cage, and with no sharp impacts
+
+
+@dataclass(frozen=True)
+class RaceTones:
+    """The tones at a comb's harmonics in the plain spectrum."""
+
+    share: float = 0.0  # of the signal's level, but for the tallest tone, which may be anything's
+    fullness: float = 0.0  # the share of the harmonics within the bandwidth that stand clear
+    depth: float = 0.0  # of the comb, with the tones left whole
 
 
 def may_have_rolling_bearings(machine: Machine) -> bool:
@@ -136,11 +145,8 @@ def impacts_of(point: Point, part: str, comb: Comb, depth: float) -> Impacts:
     )
 
 
-def tones_of(point: Point, comb: Comb) -> tuple[float, float]:
-    """The share of the signal in tones at a comb's harmonics, and the comb's depth with those tones left whole.
-
-    Below the ringing, a defect's impacts are nearly all tones, which the envelopes clip.
-    """
+def tones_of(point: Point, comb: Comb) -> RaceTones:
+    """Those of a race's comb. Below the ringing, a defect's impacts are nearly all tones, which the envelopes clip."""
     spectrum, top_hz = point.spectrum, point.top_hz
     rates_hz = comb.hz * (1 + np.arange(-SLIP_TOLERANCE, SLIP_TOLERANCE, 0.0005))
     hz, lines = np.outer(rates_hz, np.arange(1, TONES + 1)), spectrum.lines(top_hz, point.own_shaft_hz)
@@ -150,8 +156,11 @@ def tones_of(point: Point, comb: Comb) -> tuple[float, float]:
     best = int(np.log1p(np.maximum(sigmas - 3, 0)).sum(axis=1).argmax())
     tones = np.sort(lines.read(hz[best, sigmas[best] > CLEAR_SIGMAS], 0.002).amplitude(1.0)[0])
     whole = raw_envelope(spectrum, np.array([top_hz / 3, top_hz]), shaft_hz=point.shaft_hz, top_hz=top_hz / 2)
-    # One tall tone may be anything's.
-    return float(np.linalg.norm(tones[:-1])) / 2**0.5, best_comb(whole, comb.label, rates_hz[best, None]).strength
+    return RaceTones(
+        share=float(np.linalg.norm(tones[:-1])) / 2**0.5,
+        fullness=len(tones) / max(int(np.count_nonzero(hz[best] < top_hz)), FEWEST_TONES),
+        depth=best_comb(whole, comb.label, rates_hz[best, None]).strength,
+    )
 
 
 def emergence_of(point: Point, comb: Comb) -> float:

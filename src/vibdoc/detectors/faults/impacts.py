@@ -18,6 +18,7 @@ from vibdoc.table.gauge import scaled_g
 from vibdoc.table.history import may_be_chance
 from vibdoc.table.impacts import (
     Impacts,
+    RaceTones,
     can_hear_impacts,
     emergence_of,
     further_combs,
@@ -48,33 +49,31 @@ GROWTH = Sign("growth", "the impacts have grown", 1, 6, "times the baseline's")
 EMERGED = Sign("emerged", "its line has risen out of the baseline's noise", 1.8, 8, "times the baseline's")
 SMOOTH_ROW = Sign("smooth_row", "the comb is only the beat of a row of tones", 0.25, 0.5, "their share of the power")
 RACE_TONES = Sign("race_tones", "the race's harmonics are much of the signal", 0.25, 0.6, "share of its level")
+# Impacts make every harmonic, and a sound race's waviness only some.
+FULL_ROW = Sign("full_row", "nearly every harmonic of the race's rate stands clear", 0.75, 0.9, "share of them")
 WHOLE_DEPTH = Sign("whole_depth", "those tones add up to impacts", 0.15, 0.5, "depth, with the tones left whole")
 TOWERING = Sign("towering", "the comb towers over the envelope's floor", 0.2, 2, "depth")
 
-OF_A_WAVEFORM = Pattern(
-    "impacts",
-    -4.2,
-    {
-        DEPTH: 6.5,
-        OUTER_RINGING: 7.7,
-        RINGING: 7.3,
-        KURTOSIS: 3.5,
-        IRREGULAR: 4.8,
-        BURSTS: 2.2,
-        ONCE_A_TURN: -12.5,
-        LEVEL: 3.8,
-        DROWNED: 2.5,
-        GROWTH: 1.8,
-        EMERGED: 4,
-        SMOOTH_ROW: -5,
-        AS_BEFORE: -30,
-        LASTING: 3,
-        NETWORKS: 2.5,
-    },
-    fitted=True,
-)
+_OF_IMPACTS: dict[Sign, float] = {
+    DEPTH: 6.5,
+    OUTER_RINGING: 7.7,
+    RINGING: 7.3,
+    KURTOSIS: 3.5,
+    IRREGULAR: 4.8,
+    BURSTS: 2.2,
+    ONCE_A_TURN: -12.5,
+    LEVEL: 3.8,
+    DROWNED: 2.5,
+    GROWTH: 1.8,
+    EMERGED: 4,
+    AS_BEFORE: -30,
+    LASTING: 3,
+    NETWORKS: 2.5,
+}
+OF_A_WAVEFORM = Pattern("impacts", -4.2, _OF_IMPACTS | {SMOOTH_ROW: -5}, fitted=True)
+# Below the ringing, a row of tones is all that a defect leaves.
 OF_A_NARROW_BAND = Pattern(
-    "narrow_impacts", -4.5, {**OF_A_WAVEFORM.weights, RACE_TONES: 5, WHOLE_DEPTH: 5}, fitted=True
+    "narrow_impacts", -4.5, _OF_IMPACTS | {RACE_TONES: 5, FULL_ROW: 3, WHOLE_DEPTH: 5}, fitted=True
 )
 OF_AN_ENVELOPE = Pattern(
     "collected_impacts",
@@ -115,12 +114,13 @@ def _signs(point: Point, impacts: Impacts) -> dict[Sign, float]:
     has_tones = (
         _pattern_at(point) is OF_A_NARROW_BAND and part in LOCATED[:2] and (depth or impacts.comb.strength < FAINT)
     )
-    share, whole_depth = tones_of(point, impacts.comb) if has_tones else (0.0, 0.0)
+    tones = tones_of(point, impacts.comb) if has_tones else RaceTones()
     order = impacts.comb.hz / point.analysis.speed.shaft_hz
     near = 0.008 * order + 0.25 / point.revolutions
     return {
-        RACE_TONES: share,
-        WHOLE_DEPTH: whole_depth,
+        RACE_TONES: tones.share,
+        FULL_ROW: tones.fullness,
+        WHOLE_DEPTH: tones.depth,
         TOWERING: depth,
         NEAR_WHOLE: part == BearingFault.UNLOCATED and not in_load_zone and abs(order - round(order)) < near,
         DEPTH: 0 if part == BearingFault.UNLOCATED else depth,
