@@ -9,8 +9,9 @@ from vibdoc.core.labels import Severity
 from vibdoc.detectors.level import Levels
 from vibdoc.detectors.registry import FAULTS, PATTERNS
 from vibdoc.diagnosis import panel
+from vibdoc.diagnosis.decision import Decision
 from vibdoc.diagnosis.diagnose import examine
-from vibdoc.diagnosis.judge import Weighing, judge
+from vibdoc.diagnosis.judge import judge
 from vibdoc.diagnosis.profiles import first_block
 from vibdoc.diagnosis.weights import BASE, in_use, using
 from vibdoc.explain.findings import explanation_of
@@ -67,9 +68,9 @@ def test_a_family_is_measured_again_without_the_lines_that_another_fault_claims(
 
 
 def test_the_runner_up_is_kept_with_what_decided(motor):
-    (weighing,) = diagnose(recorded(sound() + lines({1: 5, 2: 4})), machine=motor).evidence_of(Weighing)
-    assert (weighing.fault, weighing.runner_up) == ("misalignment", "unbalance")
-    assert "2× line is high" in weighing.decided_by
+    (decision,) = diagnose(recorded(sound() + lines({1: 5, 2: 4})), machine=motor).evidence_of(Decision)
+    assert (decision.fault, decision.runner_up) == ("misalignment", "unbalance")
+    assert "2× line is high" in decision.decided_by
 
 
 def test_confidence_follows_the_evidence(motor):

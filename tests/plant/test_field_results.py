@@ -59,7 +59,7 @@ def test_a_bump_test_is_held_against_the_speed_of_the_finding_and_not_the_namepl
 def test_the_judge_counts_what_a_test_says_of_a_fault_for_three_months(route):
     def votes(visit):
         evidence = route.plant.examine(visit.readings[0]).findings[0].support
-        return next(each.votes for each in evidence if each.kind == "weighing")
+        return next(each.votes_in_log_odds for each in evidence if each.kind == "decision")
 
     for month in (1, 2, 6):
         add_round(route, month, vertical=5)

@@ -15,7 +15,7 @@ from vibdoc.agent.reporting import report_on
 from vibdoc.agent.verification.saved import verify_report
 from vibdoc.agent.writers import Writer
 from vibdoc.core.quantities import Quantity
-from vibdoc.diagnosis.judge import Weighing
+from vibdoc.diagnosis.decision import Decision
 from vibdoc.recordings.recording import ExportedSpectrum, OverallValue, Recording
 from vibdoc.recordings.settings import Settings
 from vibdoc.simulation.machines import random_case
@@ -65,9 +65,9 @@ def test_the_networks_get_a_paragraph_and_a_page_of_their_own(saved_report):
 
 def test_a_finding_has_one_action_one_confidence_and_its_runner_up(tmp_path):
     written = vibdoc.report(simulated("unbalance"), tmp_path, comment="<b>Fan is dirty</b>", by="R. Oak", **SETTINGS)
-    (weighing,) = written.verdict.evidence_of(Weighing)
+    (decision,) = written.verdict.evidence_of(Decision)
     for_planner = text_of(written.path).partition("For the analyst")[0]
-    assert f"The runner-up, {weighing.runner_up.phrase}, is less likely because {weighing.decided_by}." in for_planner
+    assert f"The runner-up, {decision.runner_up.phrase}, is less likely because {decision.decided_by}." in for_planner
     assert "<b>Fan is dirty</b> R. Oak" in for_planner and written.verdict.conclusions[0].next_step not in for_planner
     assert "probability of" not in text_of(tmp_path / "finding-1.html") and not verify_report(tmp_path)
 

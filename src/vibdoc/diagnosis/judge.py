@@ -1,16 +1,14 @@
 """The judge: from the candidates at the points of one machine to its findings. Nothing else chooses a fault."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from vibdoc.core.evidence import Evidence, Sentences, parameter
 from vibdoc.core.labels import Condition, Label, Severity
-from vibdoc.core.quantities import Quantity, ratio
-from vibdoc.core.wording import percent
 from vibdoc.detectors.interface import Candidate, Detector, View
 from vibdoc.detectors.signs import LASTING, NETWORKS
 from vibdoc.detectors.sizes import BORNE_OUT, WATCHED, Size
 from vibdoc.diagnosis.contests import NAMED, SUSPECTED, Contest, contests, is_same_fault, probability_of, proposals
+from vibdoc.diagnosis.decision import Decision
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.grading import grade, is_alarming
 from vibdoc.diagnosis.lasting import lasting_at, with_warming
@@ -21,26 +19,6 @@ Beliefs = Callable[[Point], Mapping[Label, float]]  # the networks' probability 
 # No label is surer than this, since no set of machines has tried it more often.
 SUREST = 0.99
 CLOSE = 5.0  # in log-odds: a runner-up that is this close, and likely on its own, is given as the suspect
-
-
-@dataclass(frozen=True)
-class Weighing(Evidence):
-    kind = "weighing"
-    method = "the weighted signs of each fault that would explain it"
-
-    fault: Label
-    probability: Quantity
-    runner_up: Label | None
-    decided_by: str | None  # the sign that parts the two most, as a clause
-    votes: dict[str, float] = parameter()
-
-    def sentences(self) -> Sentences:
-        yield (
-            "weighing",
-            f"The signs together give {self.fault.phrase} a probability of {percent(self.probability.value)}.",
-        )
-        if self.runner_up and self.decided_by:
-            yield "weighing", f"The runner-up is less likely because {self.decided_by}."
 
 
 def concluded(finding: Finding, size: Size, probability: float = 1.0) -> Finding:
@@ -130,15 +108,14 @@ def _finding(contest: Contest, weights: Weights) -> Finding:
     winner, runner_up = contest.winner, next(iter(contest.beaten), None)
     least = max(contest.score - CLOSE, 0)
     fits_too = runner_up.fault if runner_up and contest.beaten[runner_up] > least else None
-    confidence = min(contest.confidence, SUREST)
     finding = Finding(
         winner.fault,
         Severity.NONE,
         winner.reason,
         signal=winner.point.signal,
-        confidence=confidence,
+        confidence=min(contest.confidence, SUREST),
         next_step=winner.test or (runner_up.test if runner_up and fits_too else "") or winner.fault.test,
-        support=(*winner.support(), _weighing(winner, runner_up, confidence, weights)),
+        support=(*winner.support(), Decision.between(winner, runner_up, weights)),
         component=winner.component,
         suspect=fits_too or winner.alike,
         view=winner.view,
@@ -147,19 +124,6 @@ def _finding(contest: Contest, weights: Weights) -> Finding:
     elsewhere = [each for each in contest.claimed if is_same_fault(each, winner)]
     size = _size_of([*_on_the_housing(winner.point, contest), *elsewhere], contest)
     return concluded(finding, size, contest.probability)
-
-
-def _weighing(winner: Candidate, runner_up: Candidate | None, confidence: float, weights: Weights) -> Weighing:
-    votes, against = weights.votes(winner), weights.votes(runner_up) if runner_up else {}
-    leads = {sign: votes.get(sign, 0) - against.get(sign, 0) for sign in (*votes, *against)}
-    deciding = max((sign for sign in leads if leads[sign] > 0), key=leads.__getitem__, default=None)
-    return Weighing(
-        winner.fault,
-        ratio(confidence),
-        runner_up.fault if runner_up else None,
-        deciding.says if deciding and runner_up else None,
-        {sign.name: round(vote, 2) for sign, vote in votes.items() if vote},
-    )
 
 
 def _echoes(finding: Finding, contest: Contest) -> Iterator[Finding]:

@@ -7,7 +7,6 @@ from vibdoc.core.evidence import Claim, Evidence
 from vibdoc.core.quantities import Quantity
 from vibdoc.detectors.registry import LABELS
 from vibdoc.diagnosis.verdict import Conclusion
-from vibdoc.reports.decision import as_told
 from vibdoc.reports.filters import sentence_case
 
 Card = dict[str, Any]
@@ -46,7 +45,7 @@ def evidence_card(evidence: Evidence) -> Card:
 def cards_by_id(cited: Iterable[Evidence]) -> dict[str, list[Card]]:
     """Each evidence's card. A conclusion's is followed by those of what it rests on."""
     behind = {each.id: (each, *(each.support if isinstance(each, Conclusion) else ())) for each in cited}
-    return {cited_id: [evidence_card(as_told(each)) for each in own] for cited_id, own in behind.items()}
+    return {cited_id: [evidence_card(each) for each in own] for cited_id, own in behind.items()}
 
 
 def claim_cards(claims: Iterable[Claim], evidence: Mapping[str, Evidence]) -> dict[str, list[Card]]:

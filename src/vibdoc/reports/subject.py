@@ -7,6 +7,7 @@ from vibdoc.core.evidence import Evidence, Statement, statements_on
 from vibdoc.core.labels import Condition, Label, Severity
 from vibdoc.detectors.bearing import BearingFault, SurfaceFault
 from vibdoc.detectors.interface import Line, View
+from vibdoc.diagnosis.decision import Decision
 from vibdoc.diagnosis.finding import Finding
 from vibdoc.diagnosis.lasting import LastingRise
 from vibdoc.diagnosis.sweep import SensorResult
@@ -17,7 +18,6 @@ from vibdoc.reports.charts.chart import Chart
 from vibdoc.reports.charts.framing import MeasuredLine
 from vibdoc.reports.charts.graph import SensorGraph, sensor_graph
 from vibdoc.reports.charts.signals import Display, Shap, known_lines
-from vibdoc.reports.decision import Decision, as_told
 from vibdoc.reports.states import state_of
 from vibdoc.reports.summaries import Grade, OffLine
 from vibdoc.table.family import LineLevel
@@ -37,7 +37,7 @@ class Subject:
 
     @cached_property
     def support(self) -> list[Evidence]:
-        support = [*map(as_told, self.conclusion.support), *self.off_line]
+        support = [*self.conclusion.support, *self.off_line]
         if any(isinstance(each, LastingRise) for each in support):  # it tells the same rise, by the trend's measure
             return [replace(each, rise=None) if isinstance(each, LineLevel) else each for each in support]
         return support

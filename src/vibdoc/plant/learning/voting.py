@@ -10,8 +10,8 @@ from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.labels import Condition, Label, Severity
 from vibdoc.core.quantities import Quantity, ratio
 from vibdoc.core.wording import listed, percent, quoted
+from vibdoc.diagnosis.decision import Decision
 from vibdoc.diagnosis.finding import Finding
-from vibdoc.diagnosis.judge import Weighing
 from vibdoc.diagnosis.sweep import SensorResult
 from vibdoc.explain.attribution import NodeShare
 from vibdoc.plant.findings.subjects import is_of_a_bearing
@@ -138,7 +138,7 @@ def _named(own: Finding, evidence: LearntVote) -> Finding:
         reason=evidence.reason,
         confidence=None,
         next_step=evidence.found.test,
-        support=(evidence, *(each for each in own.support if not isinstance(each, Weighing))),  # of another label
+        support=(evidence, *(each for each in own.support if not isinstance(each, Decision))),  # of another label
         component=own.component if same_part else "",
         suspect=None,
     )

@@ -23,7 +23,6 @@ from vibdoc.plant.records import EventKind, PlantFinding, Reading, Stage
 from vibdoc.plant.rounds import ROUND_SPAN
 from vibdoc.reports.cards import cards_by_id
 from vibdoc.reports.charts.signals import Display, signal_chart
-from vibdoc.reports.decision import as_told
 from vibdoc.reports.figures import run_up
 from vibdoc.reports.summaries import gaps_of
 
@@ -111,7 +110,7 @@ def evidence(bench: Bench, reading_id: int, fault: str = "") -> dict[str, Any]:
     result = opened.result
     findings = result.findings if result else []
     findings = [each for each in findings if fault in (each.label, each.suspect)][:1] or findings
-    support = {each.id: each for finding in findings for each in map(as_told, finding.support)}
+    support = {each.id: each for finding in findings for each in finding.support}
     others = {each.id: each for each in evidence_at(result) if each.id not in support} if result else {}
     html = fragment("evidence.html", support=support.values(), others=others.values(), lack=_lack(opened, "evidence"))
     every = [*(support | others).values()]

@@ -5,27 +5,34 @@ from typing import Self
 
 from vibdoc.core.evidence import Evidence, Sentences
 from vibdoc.core.labels import Label
+from vibdoc.detectors.interface import Candidate
 from vibdoc.detectors.signs import NETWORKS
-from vibdoc.diagnosis.judge import Weighing
+from vibdoc.diagnosis.weights import Weights
 
 
 @dataclass(frozen=True)
 class Decision(Evidence):
-    """The judge's `Weighing` less its probability, which a finding's confidence has already taken in."""
-
     kind = "decision"
-    method = Weighing.method
+    method = "the weighted signs of each fault that would explain it"
 
     fault: Label
     runner_up: Label | None
-    decided_by: str | None
+    decided_by: str | None  # the sign that parts the two most, as a clause
     networks_counted: bool
     votes_in_log_odds: dict[str, float]
 
     @classmethod
-    def of(cls, weighing: Weighing) -> Self:
-        votes = weighing.votes
-        return cls(weighing.fault, weighing.runner_up, weighing.decided_by, NETWORKS.name in votes, votes)
+    def between(cls, winner: Candidate, runner_up: Candidate | None, weights: Weights) -> Self:
+        votes, against = weights.votes(winner), weights.votes(runner_up) if runner_up else {}
+        leads = {sign: votes.get(sign, 0) - against.get(sign, 0) for sign in (*votes, *against)}
+        deciding = max((sign for sign in leads if leads[sign] > 0), key=leads.__getitem__, default=None)
+        return cls(
+            winner.fault,
+            runner_up.fault if runner_up else None,
+            deciding.says if deciding and runner_up else None,
+            bool(votes.get(NETWORKS)),
+            {sign.name: round(vote, 2) for sign, vote in votes.items() if vote},
+        )
 
     def sentences(self) -> Sentences:
         if self.runner_up is None:
@@ -35,8 +42,3 @@ class Decision(Evidence):
         else:
             yield "why", f"The runner-up is {self.runner_up.phrase}, and no single sign parts the two."
         yield "networks", f"{'The networks' if self.networks_counted else 'No network'} counted towards this finding."
-
-
-def as_told(support: Evidence) -> Evidence:
-    """What a finding rests on, as a page tells it."""
-    return Decision.of(support) if isinstance(support, Weighing) else support
