@@ -1,5 +1,6 @@
 """Collectors' folders: where and when each file was taken, and what is said where that is in doubt."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 from datetime import datetime
@@ -33,6 +34,17 @@ def test_a_date_that_could_be_either_way_round_is_refused_until_another_name_set
     assert not add_folder(route, {"P-1_MDE_10-25-2024.npy": OUTER}).errors
     assert history(route) == [("MDE", datetime(2024, 10, 25)), ("MDE", datetime(2024, 11, 2))]
     assert len(route.plant.assets()) == 1
+
+
+def test_an_export_that_repeats_an_earlier_one_doubles_nothing(route, tmp_path):
+    add_folder(route, {"P-1_MDE_2024-01-05.npy": OUTER})
+    before = route.plant.readings("P-1")
+    again = shutil.copytree(route.folder, tmp_path / "again")
+    shutil.copy(again / "P-1_MDE_2024-01-05.npy", again / "P-1_MDE_2024-02-05.npy")
+    added = route.plant.add(again, route.settings)
+    assert (added.rows, added.computed, added.notes) == (2, 1, ())
+    assert history(route) == [("MDE", datetime(2024, month, 5)) for month in (1, 2)]
+    assert route.plant.readings("P-1")[0].id == before[0].id
 
 
 def test_a_folder_may_give_the_date_and_files_with_none_are_named(route):

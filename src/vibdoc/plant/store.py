@@ -131,6 +131,7 @@ MIGRATIONS = {
         CREATE INDEX sources_described ON sources (asset, slot, time) WHERE json_extract(settings, '$.machine') NOT NULL
     """,
     "a date in every action": "DELETE FROM ledgers",
+    "copies of files that placed themselves": "CREATE INDEX sources_placed ON sources (checksum) WHERE corrected",
 }
 
 _DAMAGED = "is damaged. Restore it from a backup, or move it away and add the manifests again"

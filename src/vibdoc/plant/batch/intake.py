@@ -129,11 +129,16 @@ class Intake:
         """A checksum of what the row itself says."""
         return entry.listed or content_checksum(self._said(entry))[:16]
 
+    def _keeps_its_place(self, stored: Stored, entry: Entry) -> bool:
+        """Until the row itself changes, a person's correction or the file's own word outranks it."""
+        is_that_row = stored["key"] == self.matcher.key(entry) or self.matcher.is_copy(stored, entry)
+        return bool(stored["corrected"]) and is_that_row and stored["listed"] == self._listed(entry)
+
     def _replaces(self, stored: Stored, entry: Entry) -> bool:
         """Whether the reading that a row has would be lost, and not only judged again."""
         if stored["error"] or stored["context"] is None or (entry.path and not self.matcher.checksum(entry.path)):
             return False
-        if stored["corrected"] and _has(stored, {"key": self.matcher.key(entry), "listed": self._listed(entry)}):
+        if self._keeps_its_place(stored, entry):
             return not self._has_content(stored, entry)
         place = {"slot": entry.slot} | ({"time": entry.stated.isoformat()} if entry.stated else {})
         return not (self._has_content(stored, entry) and _has(stored, self._said(entry) | place))
@@ -165,8 +170,7 @@ class Intake:
         key = self.matcher.key(entry)
         listing: Columns = {"key": key, "listed": self._listed(entry)}
         inputs: Columns = {"recipe": self._recipe(entry.settings)}
-        # Until the row itself changes, a person's correction or the file's own word outranks it.
-        if not (stored and stored["corrected"] and _has(stored, listing)):
+        if not (stored and self._keeps_its_place(stored, entry)):
             inputs |= self._said(entry) | self._place(entry, stored, time)
             listing["corrected"] = False
         listing |= {"origin": self.matcher.origin, "file": entry.row.file, "path": self.matcher.path(entry)}

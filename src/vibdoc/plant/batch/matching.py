@@ -1,6 +1,6 @@
 """Which stored row, if any, a manifest's row stands for: the same one again, or the one that it corrects."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -32,6 +32,7 @@ class Matcher:
         self.store, self.origin = store, origin
         self.checksum = cache(_checksum_if_readable)
         self._claimed: set[int] = set()
+        self._has_placed_rows = bool(store.execute("SELECT 1 FROM sources WHERE corrected LIMIT 1").fetchone())
 
     def matches(self, entries: Sequence[Entry]) -> list[Stored | None]:
         """Rows that are there as they are have the first claim."""
@@ -71,8 +72,25 @@ class Matcher:
             (each for each in in_slot if self._is_replaced(each, entry)),
             (each for each in same_file if each["id"] not in self._claimed and not self._holds_other(each, entry)),
             (each for each in in_place if self._is_at_another_point(each, entry)),
+            self._originals(entry),
         )
         return next((each for group in likeliest_first for each in group), None)
+
+    def is_copy(self, stored: Stored, entry: Entry) -> bool:
+        """Whether it is a stored row's file under the same name, in a row that leaves its time to the file."""
+        if entry.stated or not (entry.path and stored["time_stated"] and self._is_same_recording(stored, entry)):
+            return False
+        return entry.path.name == Path(stored["file"]).name and (not entry.row.point or entry.slot == stored["slot"])
+
+    def _originals(self, entry: Entry) -> Iterator[Stored]:
+        """The rows that it is a copy of, which their own names or contents have placed."""
+        placed = "SELECT s.*, a.key AS asset_key FROM sources s JOIN assets a ON a.id = s.asset WHERE s.corrected"
+        if entry.stated or not self._has_placed_rows:
+            return
+        for each in self.store.execute(f"{placed} AND s.checksum = ?", (self.checksum(entry.path),)).fetchall():
+            is_its_machine = not entry.row.asset or asset_key(entry.asset) == each["asset_key"]
+            if is_its_machine and each["id"] not in self._claimed and self.is_copy(each, entry):
+                yield each
 
     def _rows_in_place(self, entry: Entry) -> list[Stored]:
         """Its machine's rows at its time or, where it has none, those with no time that may be its recording."""
