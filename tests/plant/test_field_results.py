@@ -56,6 +56,17 @@ def test_a_bump_test_is_held_against_the_speed_of_the_finding_and_not_the_namepl
     assert order.label == "resonance" and any("On a drive, skip" in each for each in order.evidence)
 
 
+@pytest.mark.parametrize(("mode_hz", "label"), [(16.6, "resonance"), (25.6, "unbalance")])
+def test_a_bump_test_on_a_belt_drive_speaks_of_the_shaft_that_runs_on_the_mode(route, mode_hz, label):
+    shafts = 'shafts = [{ name = "motor" }, { name = "fan", ratio = 0.65, belt_order = 0.31 }]'
+    route.plant.set_machine("P-1", f'kind = "fan"\nrpm = 1480\n{shafts}')
+    np.save(route.folder / "fan.npy", signals.sound() + signals.lines({0.65: 14}))
+    (manifest := route.folder / "fan.csv").write_text("file,asset,point,date\nfan.npy,P-1,FDE-H,2024-01-05")
+    route.plant.add(manifest, Settings(rate_hz=signals.RATE, rpm=1480, unit="g"))
+    keep(route, "resonance", recording({"FDE-H": struck([(mode_hz, 0.04, 0.3)])}), None)
+    assert [each.label for each in route.plant.findings()] == [label]
+
+
 def test_the_judge_counts_what_a_test_says_of_a_fault_for_three_months(route):
     def votes(visit):
         evidence = route.plant.examine(visit.readings[0]).findings[0].support

@@ -10,11 +10,13 @@ import pytest
 from field_signals import RATE, in_g, recording, saved, steady_turns, struck, swept, vibration
 from helpers import ROOT, simulated
 from pypdf import PdfReader
+from signals import BPFO, lines, recorded, sound
 
 import vibdoc
 from vibdoc.agent.writers import Brief, Writer
 from vibdoc.app.arguments.field import PURPOSES
 from vibdoc.reports.pdf import find_browser
+from vibdoc.simulation.forms import velocity_spectra
 from vibdoc.tools.field.running import FIELD_TESTS, arguments_of
 
 
@@ -254,6 +256,25 @@ def test_acceptance_holds_a_machine_to_the_limit_for_new_ones():
     assert run("accept", new_motor(1.2, rate=1280), **MOTOR).decision == "not judged"
     assert "--support" in refusal("accept", new_motor(1.2), **MOTOR | {"support": None})
     assert "--limit-mm-s" in refusal("accept", new_motor(1.2), rpm=1482)
+
+
+def test_acceptance_takes_a_point_in_several_forms_and_no_machine_that_stands(tmp_path):
+    hz, files = np.arange(1601) * 0.625, []
+    for name, heading in (("MDE_H_vel", "Velocity (mm/s RMS)"), ("MDE_H_env", "Envelope (gE)")):
+        heights = np.random.default_rng(0).rayleigh(0.002, len(hz))
+        heights[39:42] += [0.4, 0.8, 0.4] if "vel" in name else 0
+        files.append(tmp_path / f"{name}.csv")
+        np.savetxt(files[-1], np.c_[hz, heights], delimiter=",", header=f"Frequency (Hz),{heading}", comments="")
+    outcome = run("accept", *files, **MOTOR)
+    assert outcome.decision == "accepted" and len(outcome.results[0].levels) == 1
+    assert run("accept", new_motor(0.2), **MOTOR | {"kind": "fan"}).decision == "not judged"
+
+
+def test_a_suspected_fault_is_ruled_out_before_a_machine_is_accepted():
+    faint = velocity_spectra(recorded(sound() + lines({BPFO * h: 0.3 / h**0.5 for h in (1, 2, 3)})))
+    assert vibdoc.diagnose(faint, bearing="6205").fault_label == "watch"
+    outcome = run("accept", faint, bearing="6205", limit_mm_s=2.8)
+    assert outcome.decision == "not judged" and "outer race" in str(outcome)
 
 
 def test_a_certificate_names_its_point_its_limits_grounds_and_the_bearings_left_out(tmp_path):

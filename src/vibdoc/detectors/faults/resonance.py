@@ -9,6 +9,7 @@ from vibdoc.detectors.interface import Candidate, Detector, Need
 from vibdoc.detectors.needs import LEVEL_OR_BASELINE, SPEED
 from vibdoc.detectors.rotor import rotors_at
 from vibdoc.detectors.signs import DIRECTIONAL, FIRST_ORDER, Pattern, Sign
+from vibdoc.table.harmonics import shafts_of
 from vibdoc.table.point import Point
 
 # A mode amplifies the random vibration around the line too. A wandering speed gives skirts, but in all directions.
@@ -57,7 +58,8 @@ def _propose(points: Sequence[Point]) -> Iterator[Candidate]:
             reason = "The 1× line is high in one direction only, and the structure rings around it."
             if MEASURED_MODE.strength(near):
                 reason = "The 1× line is high, and a test has found a natural frequency close to it."
-            yield from rotor.candidates(StructureFault.RESONANCE, PATTERN, signs, reason, component="support")
+            support = f"{shape.shaft.name} support" if len(shafts_of(points[0].machine)) > 1 else "support"
+            yield from rotor.candidates(StructureFault.RESONANCE, PATTERN, signs, reason, component=support)
 
 
 DETECTORS = (

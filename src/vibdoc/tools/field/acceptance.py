@@ -10,10 +10,12 @@ from vibdoc.core.evidence import Sentences, parameter
 from vibdoc.core.labels import Condition
 from vibdoc.core.quantities import Quantity, mm_per_s
 from vibdoc.core.wording import listed, quoted
+from vibdoc.diagnosis.verdict import Verdict
 from vibdoc.machine.components import Machine, MachineKind
 from vibdoc.machine.limits import BAND_TOP_HZ, FANS, limits_for
 from vibdoc.recordings.measurement import Measurement, Signal
 from vibdoc.reports.summaries import Checks, PointRow, Points
+from vibdoc.table.thresholds import STOPPED_MM_S, STOPPED_SHARE
 from vibdoc.tools.field.common import Positive, Result, about, name_of
 from vibdoc.tools.interface import ByNumber, Limit, OpenCase, Reply, concluded, said
 
@@ -110,13 +112,17 @@ def _level(signal: Signal, row: PointRow, limit_mm_s: float) -> Level:
     return Level(name_of(signal), row.velocity, share, "above the limit" if row.velocity.value > limit_mm_s else result)
 
 
-def _decision(levels: list[Level], has_fault: bool) -> tuple[Decision, str]:
+def _decision(levels: list[Level], verdict: Verdict, limit_mm_s: float) -> tuple[Decision, str]:
     if above := [quoted(each.point) for each in levels if each.result == "above the limit"]:
         return "not accepted", f"the velocity is above the limit at {listed(above)}"
-    if has_fault:
+    if verdict.fault_label.is_alarm:
         return "not accepted", "no velocity is above the limit, but a fault shows"
     if doubtful := [quoted(each.point) for each in levels if each.result != "within the limit"]:
         return "not judged", f"{listed(doubtful)} must be measured again, running and over the standard's whole band"
+    if all(each.velocity and each.velocity.value < min(STOPPED_MM_S, STOPPED_SHARE * limit_mm_s) for each in levels):
+        return "not judged", "the velocity is as low as that of a machine at a standstill"
+    if verdict.suspect:
+        return "not judged", f"no velocity is above the limit, but {verdict.suspect.phrase} has to be ruled out"
     return "accepted", "every measured point is within the limit, and no fault shows"
 
 
@@ -137,10 +143,11 @@ def accept_machine(
     limit, source = (limit_mm_s, "as given") if limit_mm_s else _standard_limit(machine, measurement.recordings[0].rpm)
     if not any(each.channel.unit for each in measurement.signals):
         raise MissingSettingError("A level cannot be judged without the samples' unit. Give it with --unit.", "unit")
-    rows = zip(measurement.signals, Points.of(examination).points, strict=True)
-    levels = [_level(signal, row, limit) for signal, row in rows]
+    by_reach = sorted(measurement.signals, key=lambda each: (not each.channel.envelope, _top_hz(each)))
+    widest = {signal.name: signal for signal in by_reach}  # of each point's forms
+    levels = [_level(widest[row.point], row, limit) for row in Points.of(examination).points]
     label = case.verdict.fault_label
-    acceptance = Acceptance(*_decision(levels, label.is_alarm), tuple(levels), mm_per_s(limit), source)
+    acceptance = Acceptance(*_decision(levels, case.verdict, limit), tuple(levels), mm_per_s(limit), source)
     is_remarkable = label.is_alarm or label in (Condition.WATCH, *_NOT_MEASURED)
     checks = Checks.of(examination.coverage)
     remarks = concluded(case, "fault", "reason") if is_remarkable else []

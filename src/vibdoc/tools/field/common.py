@@ -56,7 +56,7 @@ def about(text: str) -> Any:
 class Result(Evidence):
     """What a field test found. It `supports` some faults and speaks `against` others, each by its label.
 
-    `part` is the gear or the bearing that it speaks of. `severity` is its grade, where it proves a fault by itself.
+    `part` is the shaft, gear or bearing that it speaks of. `severity` is its grade, where it proves a fault by itself.
     """
 
     supports: tuple[str, ...] = ()

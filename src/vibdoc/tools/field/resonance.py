@@ -20,6 +20,7 @@ from vibdoc.recordings.measurement import Signal
 from vibdoc.recordings.recording import Recording
 from vibdoc.reports.charts import field as charts
 from vibdoc.reports.charts.chart import Chart
+from vibdoc.table.harmonics import shafts_of
 from vibdoc.tools.field import common
 from vibdoc.tools.field.common import Result, Rpm, Scale, Turning, about, name_of, rpm_of
 from vibdoc.tools.interface import Limit, OpenCase, Reply, said
@@ -98,6 +99,7 @@ class Separation(Result):
     wanted: Quantity = parameter()
     supports: tuple[str, ...] = ()
     against: tuple[str, ...] = ()
+    part: str = parameter(default="")
 
     def sentences(self) -> Sentences:
         lies = f"At {self.speed}, {quoted(self.force)} at {self.at} lies {self.margin} from {self.natural}"
@@ -138,18 +140,20 @@ def _forces_hz(machine: Machine, shaft_hz: float) -> dict[str, float]:
 
 def _separations(modes: list[Mode], machine: Machine, shaft_hz: float) -> Iterator[Separation]:
     """For each force, from the mode that is nearest. The fault `resonance` is that of a shaft's own speed."""
-    turning = [name for name in _forces_hz(machine, shaft_hz) if name.endswith("1×")]
+    shafts = {"1×" if each.ratio == 1 else f"{each.name} 1×": each for each in shafts_of(machine)}
     for name, hz in _forces_hz(machine, shaft_hz).items():
         margin, mode = min(((abs(each.hz / hz - 1), each) for each in modes), key=lambda each: each[0])
         shares = Quantity(round(100 * margin, 1), "%"), Quantity(round(mode.gain_at(hz), 1))
         found = Separation(
             name, hertz(hz), hertz(mode.hz), *shares, rpm_of(shaft_hz), Quantity(100 * WANTED_MARGIN, "%")
         )
-        if name in turning and margin < WANTED_MARGIN:
-            found = replace(found, supports=("resonance",))
-        # Within a tenth, even a well balanced rotor shakes. Of several speeds, the finding may be another's.
-        if turning == [name] and not SKIP_SHARE <= margin < WANTED_MARGIN:
-            found = replace(found, against=("unbalance",) if found.supports else ("resonance",))
+        if name in shafts and margin < WANTED_MARGIN:
+            # Within a tenth, even a well balanced rotor shakes.
+            against = ("unbalance",) if margin < SKIP_SHARE else ()
+            part = shafts[name].name if len(shafts) > 1 else ""
+            found = replace(found, supports=("resonance",), against=against, part=part)
+        elif [*shafts] == [name]:
+            found = replace(found, against=("resonance",))
         yield found
 
 
