@@ -230,8 +230,13 @@ def test_a_finding_eases_only_once_its_level_has_settled_lower(later, severity):
         ([seen(30, level=5), seen(60, level=5)], "cleared"),
         ([seen(n, sign(Condition.WATCH, "minor", suspect=OUTER)) for n in (30, 60)], "open"),
         ([seen(n, sign(LABELS["lubrication"])) for n in (30, 60)], "open"),
+        ([seen(n, sign(Condition.ABNORMAL, suspect=LABELS["lubrication"]), level=2) for n in (30, 60)], "open"),
+        ([seen(30, sign(UNBALANCE), level=2)], "cleared"),
     ],
-    ids=["gone", "a night", "slow", "elsewhere", "narrow", "as loud", "as loud twice", "fading", "masked"],
+    ids=[
+        *("gone", "a night", "slow", "elsewhere", "narrow", "as loud", "as loud twice", "fading", "masked"),
+        *("its last stage", "another fault"),
+    ],
 )
 def test_what_clears_a_bearing(later, stage):
     assert stages(seen(0, sign(OUTER)), *later)[0] == (OUTER, stage)
@@ -287,12 +292,22 @@ def test_a_repair_is_of_one_fault_or_component():
         (seen(2, sign(MISALIGNED)), [(OUTER, "failed"), (MISALIGNED, "open")], [MISALIGNED]),
         (seen(2, sign(Condition.ABNORMAL)), [(OUTER, "failed"), ("abnormal", "open")], ["abnormal"]),
         (seen(2, sign(INNER)), [(INNER, "failed")], [INNER]),
+        (seen(2, sign(INNER, "minor")), [(INNER, "failed")], [INNER]),
     ],
 )
 def test_the_first_reading_that_can_passes_or_fails_a_repair(after, expected, still_open):
     happenings = seen(0, sign(OUTER)), event(1, "repair"), after
     assert stages(*happenings) == expected
     assert [each.label for each in story(*happenings) if each.is_open] == still_open
+
+
+def test_a_failed_repair_is_shown_in_the_form_that_showed_the_fault():
+    def in_two_forms(days, level):
+        velocity = replace(seen(days, covered=(), bearings_hidden=True), levels={"velocity": 1.0})
+        return [velocity, replace(seen(days, sign(OUTER)), levels={"envelope": level})]
+
+    (finding,) = story(in_two_forms(0, 2), event(5, "repair"), in_two_forms(30, 3))
+    assert (finding.stage, finding.repairs[0].after) == ("failed", {"envelope": 3})
 
 
 def test_balancing_that_leaves_a_misalignment_is_not_ordered_again():

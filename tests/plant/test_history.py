@@ -244,9 +244,10 @@ def test_a_correction_that_names_no_file_is_an_error_and_loses_nothing(route):
     assert file in error and route.asset().label == OUTER
 
 
-def test_a_loose_sensor_is_not_green_and_clears_nothing(route):
+@pytest.mark.parametrize("gain", [0.1, 0.28])
+def test_a_loose_sensor_or_a_machine_on_standby_is_not_green_and_clears_nothing(route, gain):
     for asset, third in (("sound", H), ("P-1", OUTER)):
-        route.add([*route.months(H, H, third, asset=asset), route.row(H, 4, gain=0.1, asset=asset)], f"{asset}.csv")
+        route.add([*route.months(H, H, third, asset=asset), route.row(H, 4, gain=gain, asset=asset)], f"{asset}.csv")
     assert route.asset().label == OUTER and "loose sensor" in route.asset("sound").findings[0].reason
     assert not route.plant.readings("sound")[-1].in_baseline
     route.plant.record("sound", "baseline", time=datetime(2024, 4, 1))

@@ -363,6 +363,10 @@ def test_only_what_was_dismissed_is_quieted():
     assert voted(lesson, replace(visit(20, 0, "unbalance"), dangerous=True)) is None
     assert voted(lesson, visit(20, 0, "unbalance", "moderate")) is None
     assert voted(lesson, visit(20, 0, "unbalance", size=7)) is None
+    dismissed = lesson.examples[0].change
+    for growth, vote in ((1.4, "healthy"), (1.7, None)):
+        rises = {point: own + np.log(growth) * (own > 0) for point, own in dismissed.points.items()}
+        assert voted(lesson, replace(visit(20, 0, "unbalance"), change=replace(dismissed, points=rises))) == vote
     assert voted(lesson, visit(20, 0, "outer_race")) is None
 
 

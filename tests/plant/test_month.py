@@ -88,6 +88,15 @@ def test_a_large_plant_still_takes_two_pages(cli, route, browser, tmp_path):
     assert "Late work" in first and "And 6 more" in first and "borne out" in second
 
 
+def test_a_fault_that_vibdoc_names_only_after_the_call_is_not_to_its_credit(route):
+    route.plant.set_machine("A", "")
+    route.plant.record("A", "add", found="outer_race", severity="minor", time=datetime(2024, 1, 1))
+    route.add([route.row("outer_race", 2, asset="A")])
+    (finding,) = route.plant.findings()
+    assert finding.called == "outer_race"
+    assert month_of(route.plant, datetime(2024, 3, 1)).outcomes == {Outcome.MISSED: 1}
+
+
 def test_a_dismissed_fault_that_comes_back_is_new_and_no_false_alarm(route):
     add(route, {"fan": [5, 5, 9]})
     route.plant.record("fan", "call", found="healthy", time=datetime(2024, 1, 10))

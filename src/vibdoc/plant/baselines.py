@@ -40,12 +40,13 @@ def is_first_after_repair(trace: Trace, past: Past) -> bool:
 
 
 def is_too_quiet(trace: Trace, past: Past) -> bool:
-    """As from a loose sensor or a wrong unit. Such a reading could not have shown a fault."""
+    """As on standby beside its twin, or from a loose sensor. Such a reading could not have shown a fault."""
     sound = [each for each in past.baseline_traces(trace.conditions) if not each.is_flagged]
     # Of two readings that disagree, either may be the wrong one.
     if len(sound) < 2 or is_first_after_repair(trace, past):
         return False
-    return max(_shares(trace, sound), default=1) < TOO_QUIET
+    shares = _shares(trace, sound) or [1]
+    return max(shares) < QUIETER and min(shares) < TOO_QUIET
 
 
 def is_climbing(trace: Trace, past: Past) -> bool:

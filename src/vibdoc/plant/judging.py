@@ -206,8 +206,8 @@ def _doubted_if_too_quiet(result: SensorResult, trace: Trace, past: Past) -> tup
     if not (shows_nothing and is_too_quiet(trace, past)):
         return result, trace
     doubt = inconclusive(
-        "Its levels are far below its baseline, as from a loose sensor or a wrong unit.",
-        "Check the sensor and the unit. If the machine is now that quiet, start a new baseline.",
+        "Its levels are far below its baseline, as on standby, or from a loose sensor or a wrong unit.",
+        "Check that it ran, the sensor and the unit. If the machine is now that quiet, start a new baseline.",
         *result.findings[0].support,
         signal=result.signal,
     )

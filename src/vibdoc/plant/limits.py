@@ -55,6 +55,7 @@ class Limit:
 # With no limit of the user's own, a bearing is watched from where common greases age fast.
 _HOT = Limit(TEMPERATURE, 95.0, None)
 _HOT_RISE_C = 25  # or from so far above its baseline, which is more than most rooms change
+_BURNING_C = 120.0  # common greases and cages are made for no more
 
 
 def measure_named(text: str) -> str:
@@ -155,13 +156,16 @@ def breaches(levels: Levels, limits: Mapping[str, Limit], usual: Levels) -> list
 def _passed(levels: Levels, limits: Mapping[str, Limit], usual: Levels) -> Iterator[Breach]:
     for name in sorted(limits.keys() & levels.keys()):
         level, own, label = levels[name], limits[name], Heat.OVERHEATING if name == TEMPERATURE else Condition.ABNORMAL
-        if own.danger and level > own.danger:
+        has_warmed = own is _HOT and level - _HOT_RISE_C > usual.get(name, 0) > 0
+        if has_warmed and level > _BURNING_C:
+            yield Breach(name, level, _BURNING_C, "the limit for common greases", label, Severity.SEVERE)
+        elif own.danger and level > own.danger:
             yield Breach(name, level, own.danger, "your danger limit", label, Severity.SEVERE)
         elif own.alert and level > own.alert and own is _HOT:
             yield Breach(name, level, own.alert, "the usual limit for a bearing", Condition.WATCH, Severity.MINOR)
         elif own.alert and level > own.alert:
             yield Breach(name, level, own.alert, "your alert limit", label, Severity.MODERATE)
-        elif own is _HOT and level - _HOT_RISE_C > usual.get(name, 0) > 0:
+        elif has_warmed:
             yield Breach(name, level, usual[name], "its baseline", Condition.WATCH, Severity.MINOR)
 
 

@@ -200,13 +200,15 @@ def _outcomes(findings: Sequence[PlantFinding], events: Sequence[Event], end: da
         words = [said[step.event] for step in holding if step.event in said]
         if not words:
             continue
-        had_alarm = any(step.label.is_alarm for step in _before_any_call(finding, set(said)))
+        # What vibdoc says after a call may have been learnt from it.
+        before = [step.label for step in _before_any_call(finding, set(said))]
+        alarms = [label for label in before if label.is_alarm]
         if not words[-1].is_alarm:
-            yield from [Outcome.NONE] * had_alarm
-        elif had_alarm or words[-1] == finding.called:
-            yield Outcome.SAME if words[-1] == finding.called else Outcome.OTHER
+            yield from [Outcome.NONE] * bool(alarms)
+        elif alarms:
+            yield Outcome.SAME if words[-1] == alarms[-1] else Outcome.OTHER
         else:
-            yield Outcome.MISSED
+            yield Outcome.SAME if before and words[-1] == finding.called else Outcome.MISSED
 
 
 def _before_any_call(finding: PlantFinding, calls: set[int]) -> Iterator[Step]:

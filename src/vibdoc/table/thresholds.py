@@ -4,7 +4,7 @@
 SIGNIFICANT_RISE = 2.5  # ISO 10816-1 spaces its zones by this factor, and calls such a change significant
 STEADY_RISE, NOTABLE_RISE = 1.4, 2.0  # our own: sound readings stay within the first, and hardly reach the second
 PART_RISE, PART_ALARM_RISE = 3.0, 6.0  # our own, for one line or band: it scatters more, and there are many
-TOO_QUIET = 0.2  # our own, of all levels at once: no load or repair takes a sound machine so low
+TOO_QUIET = 1 / 3  # our own, of a level while all others have halved: no load takes a sound machine so low
 SUSPECT_GAIN = 4.0  # our own, of all bands alike where there is no unit
 RESHAPED = 1.7  # our own: with another load, third octaves move against each other by 1.5 at most
 

@@ -8,9 +8,9 @@ from datetime import datetime
 from vibdoc.core.labels import Condition, Severity, Urgency
 from vibdoc.machine.tested import borne_out
 from vibdoc.plant.findings.rounds import Observation, Observations, Showing, able_to_show, showings_in
-from vibdoc.plant.findings.subjects import Closeness, closeness, is_of_a_bearing, level_names, rings
+from vibdoc.plant.findings.subjects import Closeness, closeness, is_bearing_damage, is_of_a_bearing, level_names, rings
 from vibdoc.plant.findings.tracks import Track, named
-from vibdoc.plant.records import DAY, Forecast, Stage, Subject
+from vibdoc.plant.records import DAY, Forecast, Sign, Stage, Subject
 from vibdoc.table.point import LIKE_SPEED
 from vibdoc.table.thresholds import LASTING_RISE, LOAD_RISE
 
@@ -129,8 +129,8 @@ def _shown(before: Track, showing: Showing, observations: Observations) -> Track
         track = replace(track, call=None, due=None, urgency=Urgency.NONE)
         text = "It has grown well beyond what was dismissed."
     elif before.stage == Stage.DONE:
-        there = (each for each in observations if before.own and each.key == before.own.observation.key)
-        track = _checked(track, next(there, showing.observation), passed=False)
+        there = able_to_show(before.own, observations) if before.own else []
+        track = _checked(track, next(iter(there), showing.observation), passed=False)
         text = "The repair failed: the fault still shows."
     else:
         text = "It shows again." if before.closed else ""
@@ -169,6 +169,8 @@ def _with_view(track: Track, showing: Showing, observations: Observations) -> Tr
     own, milder = track.own, 0
     if own is None:
         own = showing
+    elif track.stage == Stage.DONE and showing.sign.label.is_alarm:  # what it was before the work no longer counts
+        own = _as_known(own, showing)
     elif showing.sign.gravity < own.sign.gravity:
         is_there = showing.sign.label.is_alarm and showing.observation in map(_bare, _able(track, own, observations))
         milder = track.milder_rounds + 1 if is_there and (own.rise_at(showing.observation) or 0) < FALLEN else 0
@@ -262,14 +264,19 @@ def _able(track: Track, own: Showing, observations: Observations) -> list[Observ
     return [each for each in able if abs((each.rpm or rpm) / rpm - 1) <= near]
 
 
+def _may_hide(sign: Sign, own: Showing, has_fallen: bool) -> bool:
+    """Any alarm's noise may. And a bearing's impacts fade in its last stage, while other levels rise."""
+    may_be_its_end = sign.label == Condition.ABNORMAL or is_of_a_bearing(sign.label)
+    return sign.label.is_alarm and (not has_fallen or (may_be_its_end and is_bearing_damage(own.sign.label)))
+
+
 def _not_shown(track: Track, own: Showing, observations: Observations) -> Track:
     if not (able := _able(track, own, observations)):
         return track
     time, has_fallen = max(each.time for each in able), all(_has_fallen(own, each) for each in able)
     if track.stage == Stage.DONE:
         return replace(_checked(track, able[0], passed=True), closed=time, may_return=False)
-    # Another fault's noise may hide it.
-    if not has_fallen and any(sign.label.is_alarm for each in able for sign in each.signs) and own.sign.label.is_alarm:
+    if own.sign.label.is_alarm and any(_may_hide(sign, own, has_fallen) for each in able for sign in each.signs):
         return track
     track, last = replace(track, clear_rounds=track.clear_rounds + 1), (track.latest or own).observation.time
     settled = _is_settled(track.clear_rounds, last, time)

@@ -15,13 +15,14 @@ from vibdoc.plant.findings.subjects import is_bearing_damage
 from vibdoc.plant.learning.change import Change, Changes
 from vibdoc.plant.learning.visits import Levels, Visit, name_of
 from vibdoc.plant.records import Sign
+from vibdoc.table.thresholds import LASTING_RISE
 
 LEAST_LIKENESS = 0.6  # below it, a round is unlike all that was seen
 CLOSE_LIKENESS = 0.85
 REACH = 1.75  # times the distance at which a fault's own cases usually lie from its others
 MOST_ASKED = 0.9  # of a round, however alike a fault's cases are
 OUTVOTING_LEAD = 0.15  # of another fault's support over that of the name that a case was given
-QUIETING_LIKENESS, QUIETING_GROWTH = 0.8, 1.5  # a miss costs more than a needless look
+QUIETING_LIKENESS = 0.8  # a miss costs more than a needless look
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,8 +202,7 @@ def _quieted(visit: Visit, dismissed: Sequence[Example]) -> tuple[Sign, ...] | N
     """Only what was dismissed, and no graver or much larger than it was then."""
     if visit.dangerous:
         return None
-    outgrown = visit.change.size / QUIETING_GROWTH
-    excused = [each.mistaken for each in dismissed if each.change.size >= outgrown]
+    excused = [each.mistaken for each in dismissed if visit.change.rise < LASTING_RISE * each.change.rise]
 
     def is_excused(sign: Sign, mistaken: Mapping[str, int]) -> bool:
         is_unnamed = name_of(sign) in (Condition.WATCH, Condition.ABNORMAL)
