@@ -109,6 +109,30 @@ def test_a_bearings_lines_in_a_velocity_spectrum_name_their_part(motor, fault, w
     assert (verdict.fault_label, verdict.further_findings) == (fault, [])
 
 
+@pytest.mark.parametrize(("first_mm_s", "label"), [(0, "inconclusive"), (12, "unbalance")])
+def test_a_ski_slope_in_a_velocity_spectrum_is_no_fault_and_hides_no_tall_line(motor, first_mm_s, label):
+    taken = velocity_spectra(recorded(sound() + lines({1: first_mm_s})))
+    (own,) = taken.spectra
+    sloped = replace(own, amplitudes=own.amplitudes + 60 / (1 + own.hz) ** 1.5)
+    verdict = diagnose(replace(taken, spectra=(sloped,)), machine=motor)
+    assert verdict.fault_label == label and ("ski slope" in verdict.reason) == (label == "inconclusive")
+
+
+@pytest.mark.parametrize(
+    ("drive", "g", "label"), [(True, 0.1, "watch"), (False, 0.1, "outer_race"), (True, 1.5, "outer_race")]
+)
+def test_a_quiet_comb_in_an_envelope_is_only_watched_where_the_drive_beats_too(tmp_path, drive, g, label):
+    bearing = 'bearings = [{ name = "DE", orders = [4.08, 5.92, 2.6, 0.41] }]'
+    machine = machine_from(tmp_path, f"motor = {{ poles = 4, drive = {str(drive).lower()} }}\n{bearing}")
+    envelope = envelope_spectra(recorded(sound() + impacts(4.08, g, slip=0.0)))
+    assert diagnose(envelope, machine=machine).fault_label == label
+
+
+def test_in_a_narrow_band_a_whole_row_of_tones_names_an_outer_race(motor):
+    tones = sum(lines({BPFO * h: 0.2 / h}, degrees=15 * (BPFO * h) ** 2) for h in range(1, 14))
+    assert diagnose(wireless(recorded(sound() + lines({7: 0.55}) + tones)), machine=motor).fault_label == "outer_race"
+
+
 def test_a_raised_floor_in_a_velocity_spectrum_suspects_wear(motor):
     floor = 0.9 * np.random.default_rng(1).standard_normal(len(TIME))
     verdict = diagnose(velocity_spectra(recorded(sound() + floor)), machine=motor)

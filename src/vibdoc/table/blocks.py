@@ -17,6 +17,7 @@ from vibdoc.recordings.checks import Problem
 from vibdoc.recordings.measurement import Signal
 from vibdoc.table import changing_speed
 from vibdoc.table.analysis import blocks, envelopes_for
+from vibdoc.table.drift import ski_slope
 from vibdoc.table.point import Point, SpeedSource, machine_mains_hz
 from vibdoc.table.speeds import estimated_speed, speed_in_place_of
 
@@ -80,7 +81,7 @@ def _blocks_together(signals: list[Signal]) -> Iterator[Sequence[Point | Unusabl
     stated_hz = _stated_hz(first)
     if first.exported:
         spectra = {each: spectrum_of_lines(own.hz, own.amplitudes) for each in signals if (own := each.exported)}
-        yield _points(spectra, slice(0, 0), stated_hz)
+        yield [_with_problem(point, ski_slope(point)) for point in _points(spectra, slice(0, 0), stated_hz)]
         return
     gaps = {each: checks.unusable(each.channel.samples) for each in signals}
     unusable = [Unusable(each, gap) for each, gap in gaps.items() if gap and not checks.can_bridge(gap, each.channel)]

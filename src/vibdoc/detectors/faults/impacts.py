@@ -12,6 +12,7 @@ from vibdoc.detectors.interface import Candidate, Detector, Indicator, Line, Nee
 from vibdoc.detectors.needs import ENVELOPE, REVOLUTIONS, SPEED
 from vibdoc.detectors.signs import AS_BEFORE, BURSTS, LASTING, NEAR_WHOLE, NETWORKS, Pattern, Sign
 from vibdoc.detectors.sizes import size_of_defect
+from vibdoc.dsp.combs import Comb
 from vibdoc.dsp.families import has_load_zone
 from vibdoc.machine.bearings import FREQUENCY_NAMES
 from vibdoc.table.gauge import scaled_g
@@ -28,7 +29,7 @@ from vibdoc.table.impacts import (
     may_have_rolling_bearings,
     tones_of,
 )
-from vibdoc.table.locked import SHARP_IMPULSIVENESS, SOUND_IMPULSIVENESS, SOUND_KURTOSIS, locked_depth
+from vibdoc.table.locked import SHARP_IMPULSIVENESS, SOUND_IMPULSIVENESS, SOUND_KURTOSIS, fits_a_drive, locked_depth
 from vibdoc.table.point import Point, share_a_housing
 from vibdoc.table.rows import haystack_of
 from vibdoc.table.thresholds import CLEAR, DANGER_G, DEEP, FAINT, GRAVE_G, GROWN_G, HIGH_G
@@ -49,7 +50,7 @@ GROWTH = Sign("growth", "the impacts have grown", 1, 6, "times the baseline's")
 EMERGED = Sign("emerged", "its line has risen out of the baseline's noise", 1.8, 8, "times the baseline's")
 SMOOTH_ROW = Sign("smooth_row", "the comb is only the beat of a row of tones", 0.25, 0.5, "their share of the power")
 RACE_TONES = Sign("race_tones", "the race's harmonics are much of the signal", 0.25, 0.6, "share of its level")
-# Impacts make every harmonic, and a sound race's waviness only some.
+# Impacts make every harmonic, and a sound race's waviness only some. An inner race's go partly into sidebands.
 FULL_ROW = Sign("full_row", "nearly every harmonic of the race's rate stands clear", 0.75, 0.9, "share of them")
 WHOLE_DEPTH = Sign("whole_depth", "those tones add up to impacts", 0.15, 0.5, "depth, with the tones left whole")
 TOWERING = Sign("towering", "the comb towers over the envelope's floor", 0.2, 2, "depth")
@@ -119,7 +120,7 @@ def _signs(point: Point, impacts: Impacts) -> dict[Sign, float]:
     near = 0.008 * order + 0.25 / point.revolutions
     return {
         RACE_TONES: tones.share,
-        FULL_ROW: tones.fullness,
+        FULL_ROW: tones.fullness if part == BearingFault.OUTER_RACE else 0,
         WHOLE_DEPTH: tones.depth,
         TOWERING: depth,
         NEAR_WHOLE: part == BearingFault.UNLOCATED and not in_load_zone and abs(order - round(order)) < near,
@@ -138,9 +139,19 @@ def _signs(point: Point, impacts: Impacts) -> dict[Sign, float]:
     }
 
 
-def _reason(impacts: Impacts, fault: BearingFault, *, is_sure: bool) -> str:
-    if not is_sure:
-        return f"The harmonics of {fault.phrase} show, but this point has shown as much before, when it was sound."
+def _doubt(point: Point, fault: BearingFault, comb: Comb) -> str:
+    """Why a comb is no alarm until it is loud or has grown, or "" if it is one."""
+    if may_be_chance(point, fault, comb.strength):
+        return "this point has shown as much before, when it was sound"
+    # A collector keeps no ringing, by which a drive's tones could be told from impacts.
+    if point.is_envelope and point.machine.has_drive and fits_a_drive(point, comb.hz):
+        return "the drive beats at that rate too"
+    return ""
+
+
+def _reason(impacts: Impacts, fault: BearingFault, doubt: str) -> str:
+    if doubt:
+        return f"The harmonics of {fault.phrase} show, but {doubt}."
     if impacts.irregular and impacts.comb.strength < CLEAR:
         return "There are impacts throughout, but at no steady rate."
     if fault == BearingFault.UNLOCATED:
@@ -153,7 +164,7 @@ def _reason(impacts: Impacts, fault: BearingFault, *, is_sure: bool) -> str:
 def _candidate(point: Point, impacts: Impacts) -> Candidate:
     fault, comb = BearingFault(impacts.part), impacts.comb
     located, has_rate = fault != BearingFault.UNLOCATED, comb.strength >= 0.7 * CLEAR
-    is_sure = not may_be_chance(point, fault, comb.strength)
+    doubt = _doubt(point, fault, comb)
     # Its half, its harmonics and their sidebands can each lead at another sensor.
     harmonics, sidebands = SPREAD.get(fault, (5, 2))
     beside_hz = sideband_hz(point.analysis, fault) * np.arange(-sidebands, sidebands + 1)
@@ -169,14 +180,14 @@ def _candidate(point: Point, impacts: Impacts) -> Candidate:
         point,
         _pattern_at(point),
         _signs(point, impacts),
-        size_of_defect(point, comb.strength, is_sure=is_sure),
+        size_of_defect(point, comb.strength, is_sure=not doubt),
         rests_on=Symptoms(rates_hz=[comb.hz], noise=not (located and has_rate)),
         explains=Symptoms(
             hz[hz > 2.5 * point.own_shaft_hz] if has_rate and fault != BearingFault.CAGE else (), hz, noise=True
         ),
         loudness=point.ringing_level * min(max(comb.strength, CLEAR), 3 * DEEP) * (PLACED_ADVANTAGE if located else 1),
         component=component_at(point.mount),
-        reason=_reason(impacts, fault, is_sure=is_sure),
+        reason=_reason(impacts, fault, doubt),
         support=support,
         view=View.ENVELOPE,
         test=_MISFIT_TEST if not located and impacts.depth >= FAINT and point.analysis.bearing else "",
