@@ -9,6 +9,7 @@ import pytest
 from vibdoc.plant.past import BASELINE_READINGS
 from vibdoc.plant.points import PointKey
 from vibdoc.plant.records import State
+from vibdoc.recordings.settings import Settings
 
 H, OUTER, INNER = "healthy", "outer_race", "inner_race"
 
@@ -242,6 +243,20 @@ def test_a_correction_that_names_no_file_is_an_error_and_loses_nothing(route):
     route.add([row := route.row(OUTER, 1, point="MDE")])
     ((file, error),) = route.add([row | {"file": "mistyped.npy"}]).errors
     assert file in error and route.asset().label == OUTER
+
+
+def test_standby_rounds_in_two_forms_do_not_become_the_baseline(route):
+    hz = np.arange(1601) * 0.625
+    for month, (shaking, ringing) in enumerate([(1, 1)] * 3 + [(0.42, 0.2)] * 3 + [(1, 1)] * 2, start=1):
+        floor = np.random.default_rng(month).rayleigh(0.002, (2, len(hz)))
+        floor[0, 39:42] += [0.7, 1.4, 0.7]
+        for name, heights in (("Velocity (mm/s RMS)", shaking * floor[0]), ("Envelope (gE)", ringing * floor[1])):
+            file = route.folder / f"P-1_MDE_H_2024-{month:02}-05_{name[:3].lower()}.csv"
+            np.savetxt(file, np.c_[hz, heights], delimiter=",", header=f"Frequency (Hz),{name}", comments="")
+    assert not route.plant.add(route.folder, Settings(rpm=1500, bearing="6205")).errors
+    doubted = {each.time.month for each in route.plant.readings("P-1") if each.findings[0].label == "inconclusive"}
+    assert doubted == {4, 5, 6} and not route.plant.findings()
+    assert not any(each.in_baseline for each in route.plant.readings("P-1") if each.time.month in doubted)
 
 
 @pytest.mark.parametrize("gain", [0.1, 0.28])

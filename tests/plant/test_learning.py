@@ -366,7 +366,8 @@ def test_only_what_was_dismissed_is_quieted():
     dismissed = lesson.examples[0].change
     for growth, vote in ((1.4, "healthy"), (1.7, None)):
         rises = {point: own + np.log(growth) * (own > 0) for point, own in dismissed.points.items()}
-        assert voted(lesson, replace(visit(20, 0, "unbalance"), change=replace(dismissed, points=rises))) == vote
+        later = replace(visit(20, 0, "unbalance"), asset=1, time=datetime.max, change=replace(dismissed, points=rises))
+        assert voted(lesson, later) == vote
     assert voted(lesson, visit(20, 0, "outer_race")) is None
 
 

@@ -226,6 +226,8 @@ def _suspect(peaks: list[Peak]) -> Label | None:
 def _excesses(point: Point) -> list[Excess]:
     if point.is_envelope:
         return list(_of_envelope(point))
+    if any(each.problem == "settling" and each.blinding for each in point.sensor_problems):
+        return []  # its levels are mostly drift
     # A probe's acceleration is only its noise, differentiated twice.
     measures = [_of_motion] if point.is_probe else [_of_motion, _of_acceleration]
     if point.baseline:

@@ -87,13 +87,17 @@ def judge(
     """`in_walk` says that the rows' points are not known, so that they have no baseline and serve as none."""
     model = load_model(parts[0][0].settings.model)
     sensors, examination = _examined(known_sensors(parts, pasts, directions), model, in_walk=in_walk)
+    # A model of one machine judges all its sensors together, so each has the machine's findings.
+    heard = [
+        each if model.for_any_machine else replace(each, findings=examination.findings) for each in examination.results
+    ]
+    traces = [_trace(each, sensors[each.signal], start, in_walk=in_walk) for each in heard]
+    placed = [sensors[each.signal] for each in heard]
+    # One form's doubt holds for the others that were taken at its point.
+    quiet = {sensor.key for sensor, trace in zip(placed, traces, strict=True) if is_too_quiet(trace, sensor.past)}
     results, judged = [], []
-    for result in examination.results:
-        # A model of one machine judges all its sensors together, so each has the machine's findings.
-        own = result if model.for_any_machine else replace(result, findings=examination.findings)
-        sensor = sensors[result.signal]
-        trace = _trace(own, sensor, start, in_walk=in_walk)
-        own, trace = _doubted_if_too_quiet(own, trace, sensor.past)
+    for result, sensor, whole_trace in zip(heard, placed, traces, strict=True):
+        own, trace = _doubted(result, whole_trace) if sensor.key in quiet else (result, whole_trace)
         forecast = _forecast(own, sensor, trace)
         results.append(_with_warning(own, forecast))
         judged.append(_judged(results[-1], result.profile, sensor, trace, forecast))
@@ -198,12 +202,13 @@ def _envelope_unit(result: SensorResult) -> str:
     return next((each.level.unit for each in result.signal.recording.overalls if each.is_envelope), "")
 
 
-def _doubted_if_too_quiet(result: SensorResult, trace: Trace, past: Past) -> tuple[SensorResult, Trace]:
+def _doubted(result: SensorResult, trace: Trace) -> tuple[SensorResult, Trace]:
+    """A reading from a point that is too quiet, as `inconclusive` unless it shows a fault."""
     reshaped = any(isinstance(each, Reshaping) for each in result.findings[0].support)
     shows_nothing = trace.usable and (
         reshaped or trace.label in (Condition.HEALTHY, Condition.NO_FAULT_SEEN, Condition.INCONCLUSIVE)
     )
-    if not (shows_nothing and is_too_quiet(trace, past)):
+    if not shows_nothing:
         return result, trace
     doubt = inconclusive(
         "Its levels are far below its baseline, as on standby, or from a loose sensor or a wrong unit.",

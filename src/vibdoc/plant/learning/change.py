@@ -10,7 +10,6 @@ import numpy as np
 from vibdoc.plant.learning.measures import NAMES, weighed
 
 LIKE_SIZE = 3.0  # two changes that differ more in size are the less alike for it
-_RISEN_MOST = 5  # measures: one alone scatters too much
 _NOTHING = np.zeros(len(NAMES))
 
 
@@ -33,10 +32,10 @@ class Change:
     def size(self) -> float:
         return max(self.sizes.values(), default=0.0)
 
-    @cached_property
-    def rise(self) -> float:
-        """Times the baseline's, of the few measures that have risen most at any one point."""
-        return math.exp(max((np.sort(own)[-_RISEN_MOST:].mean() for own in self.points.values()), default=0.0))
+    def growth_over(self, earlier: "Change") -> float:
+        """How many times as high any one measure is as then, or as in the baseline if that was higher."""
+        before = {point: np.maximum(earlier.points.get(point, _NOTHING), 0) for point in self.points}
+        return math.exp(max(((own - before[point]).max() for point, own in self.points.items()), default=0.0))
 
     @cached_property
     def _mean(self) -> np.ndarray:

@@ -22,7 +22,7 @@ CLOSE_LIKENESS = 0.85
 REACH = 1.75  # times the distance at which a fault's own cases usually lie from its others
 MOST_ASKED = 0.9  # of a round, however alike a fault's cases are
 OUTVOTING_LEAD = 0.15  # of another fault's support over that of the name that a case was given
-QUIETING_LIKENESS = 0.8  # a miss costs more than a needless look
+QUIETING_LIKENESS, QUIETING_GROWTH = 0.8, 1.5  # a miss costs more than a needless look
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,11 +198,18 @@ def _renamed(visit: Visit, cases: Sequence[Example], likeness: float) -> tuple[S
     return tuple(sign for sign in visit.signs if sign.label in renamed) or None
 
 
+def _has_outgrown(visit: Visit, dismissed: Example) -> bool:
+    """On its own machine, at the rise that ends a dismissal. Another's levels compare only roughly."""
+    if visit.asset == dismissed.asset:
+        return visit.change.growth_over(dismissed.change) >= LASTING_RISE
+    return visit.change.size > QUIETING_GROWTH * dismissed.change.size
+
+
 def _quieted(visit: Visit, dismissed: Sequence[Example]) -> tuple[Sign, ...] | None:
     """Only what was dismissed, and no graver or much larger than it was then."""
     if visit.dangerous:
         return None
-    excused = [each.mistaken for each in dismissed if visit.change.rise < LASTING_RISE * each.change.rise]
+    excused = [each.mistaken for each in dismissed if not _has_outgrown(visit, each)]
 
     def is_excused(sign: Sign, mistaken: Mapping[str, int]) -> bool:
         is_unnamed = name_of(sign) in (Condition.WATCH, Condition.ABNORMAL)
