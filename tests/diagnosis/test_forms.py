@@ -110,11 +110,11 @@ def test_a_bearings_lines_in_a_velocity_spectrum_name_their_part(motor, fault, w
 
 
 @pytest.mark.parametrize(("first_mm_s", "label"), [(0, "inconclusive"), (12, "unbalance")])
-@pytest.mark.parametrize("with_baseline", [False, True])
-def test_a_ski_slope_in_a_spectrum_is_no_fault_and_hides_no_tall_line(motor, first_mm_s, label, with_baseline):
+@pytest.mark.parametrize(("with_baseline", "fall"), [(False, 1.5), (True, 1.5), (True, 1)])
+def test_a_ski_slope_in_a_spectrum_is_no_fault_and_hides_no_tall_line(motor, first_mm_s, label, with_baseline, fall):
     taken = velocity_spectra(recorded(sound() + lines({1: first_mm_s})))
     (own,) = taken.spectra
-    sloped = replace(own, amplitudes=own.amplitudes + 60 / (1 + own.hz) ** 1.5)
+    sloped = replace(own, amplitudes=own.amplitudes + 3 * (4 / np.maximum(own.hz, 0.5)) ** fall)
     baseline = velocity_spectra(recorded(sound(1))) if with_baseline else None
     verdict = diagnose(replace(taken, spectra=(sloped,)), machine=motor, baseline=baseline)
     assert verdict.fault_label == label and ("ski slope" in verdict.reason) == (label == "inconclusive")

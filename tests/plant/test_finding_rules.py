@@ -231,11 +231,12 @@ def test_a_finding_eases_only_once_its_level_has_settled_lower(later, severity):
         ([seen(n, sign(Condition.WATCH, "minor", suspect=OUTER)) for n in (30, 60)], "open"),
         ([seen(n, sign(LABELS["lubrication"])) for n in (30, 60)], "open"),
         ([seen(n, sign(Condition.ABNORMAL, suspect=LABELS["lubrication"]), level=2) for n in (30, 60)], "open"),
+        ([seen(n, sign(Condition.WATCH, "minor"), level=2) for n in (30, 60)], "open"),
         ([seen(30, sign(UNBALANCE), level=2)], "cleared"),
     ],
     ids=[
         *("gone", "a night", "slow", "elsewhere", "narrow", "as loud", "as loud twice", "fading", "masked"),
-        *("its last stage", "another fault"),
+        *("its last stage", "only watched", "another fault"),
     ],
 )
 def test_what_clears_a_bearing(later, stage):
@@ -249,6 +250,12 @@ def test_a_collectors_envelope_is_the_level_of_the_fault_that_it_shows():
     first = envelope(0, "severe", 5)
     later = ([envelope(days, "moderate", level) for days in (30, 60)] for level in (4.6, 2))
     assert [story(first, *each)[0].severity for each in later] == ["severe", "moderate"]
+
+
+def test_a_meters_rough_bearing_takes_the_name_that_a_spectrum_gives_it():
+    rough = seen(0, sign(Condition.ABNORMAL, suspect=LABELS["lubrication"]), level=6)
+    assert stages(rough, seen(30, sign(OUTER), level=2)) == [(OUTER, "open")]
+    assert len(stages(rough, seen(30, sign(OUTER), at="PDE"))) == 2
 
 
 def test_a_watch_goes_with_the_next_reading_and_one_of_hours_leaves_no_record():

@@ -146,9 +146,12 @@ def test_a_temperature_by_itself_is_watched_when_hot_and_clears_no_vibration(rou
     assert [each.label for each in route.plant.findings("P-2")] == ["overheating"]
 
 
-@pytest.mark.parametrize(("usual", "found"), [(54, ("overheating", "severe")), (140, ("watch", "minor"))])
-def test_a_bearing_that_has_got_too_hot_for_its_grease_is_an_alarm_with_no_limit(route, usual, found):
-    rows = [f"P-1,MDE,2024-0{month}-05,1.2,{degrees}" for month, degrees in enumerate((usual, usual, 149), 1)]
+@pytest.mark.parametrize(
+    ("usual", "now", "found"),
+    [(54, 149, ("overheating", "severe")), (140, 149, ("watch", "minor")), (54, 850, ("watch", "minor"))],
+)
+def test_a_bearing_that_has_got_too_hot_for_its_grease_is_an_alarm_with_no_limit(route, usual, now, found):
+    rows = [f"P-1,MDE,2024-0{month}-05,1.2,{degrees}" for month, degrees in enumerate((usual, usual, now), 1)]
     (meter := route.folder / "m.csv").write_text("\n".join(["asset,point,date,velocity_mm_s,temp", *rows]))
     route.plant.add(meter)
     assert [(each.label, each.severity) for each in route.plant.findings()] == [found]

@@ -56,6 +56,7 @@ class Limit:
 _HOT = Limit(TEMPERATURE, 95.0, None)
 _HOT_RISE_C = 25  # or from so far above its baseline, which is more than most rooms change
 _BURNING_C = 120.0  # common greases and cages are made for no more
+_BROKEN_SENSOR_C = 300  # an open circuit reads its full scale
 
 
 def measure_named(text: str) -> str:
@@ -157,7 +158,7 @@ def _passed(levels: Levels, limits: Mapping[str, Limit], usual: Levels) -> Itera
     for name in sorted(limits.keys() & levels.keys()):
         level, own, label = levels[name], limits[name], Heat.OVERHEATING if name == TEMPERATURE else Condition.ABNORMAL
         has_warmed = own is _HOT and level - _HOT_RISE_C > usual.get(name, 0) > 0
-        if has_warmed and level > _BURNING_C:
+        if has_warmed and _BURNING_C < level < _BROKEN_SENSOR_C:
             yield Breach(name, level, _BURNING_C, "the limit for common greases", label, Severity.SEVERE)
         elif own.danger and level > own.danger:
             yield Breach(name, level, own.danger, "your danger limit", label, Severity.SEVERE)

@@ -11,6 +11,7 @@ from vibdoc.recordings.recording import Channel
 
 MIN_SAMPLES = 256
 MOST_BRIDGED = 0.01  # of the samples
+BLINDING_DRIFT = 0.9  # of the power
 _CHUNK = 2**22
 
 
@@ -96,11 +97,11 @@ def _piles_up(samples: np.ndarray, at_extremes: int) -> bool:
     return bool(at_extremes > beside) and len(np.unique(samples[:4096])) > 32
 
 
-def settling(share: float, *, blinding: bool) -> Problem:
+def settling(share: float) -> Problem:
     """That of a sensor whose drift is this share of the signal's power."""
     reason = "The sensor was still settling (a ski slope), so the velocity level is unreliable."
     remedy = "Let the sensor settle, check its mount, and measure again."
-    return Problem("settling", reason, remedy, share=Quantity(100 * share, "%"), blinding=blinding)
+    return Problem("settling", reason, remedy, share=Quantity(100 * share, "%"), blinding=share > BLINDING_DRIFT)
 
 
 def sensor_problems(samples: np.ndarray, spectrum: Spectrum, shaft_hz: float) -> tuple[Problem, ...]:
@@ -117,5 +118,5 @@ def sensor_problems(samples: np.ndarray, spectrum: Spectrum, shaft_hz: float) ->
     # Unwindowed, since a settling sensor drifts most at the very start.
     drift = 2 * np.sum(spectrum.magnitude[1 : max(int(drift_hz / spectrum.step_hz), 1) + 1].astype(float) ** 2)
     if (share := float(drift) * (spectrum.step_hz / spectrum.rate_hz) ** 2) > 0.3:
-        problems.append(settling(min(share, 1), blinding=share > 0.9))
+        problems.append(settling(min(share, 1)))
     return tuple(problems)

@@ -10,7 +10,7 @@ from vibdoc.machine.tested import borne_out
 from vibdoc.plant.findings.rounds import Observation, Observations, Showing, able_to_show, showings_in
 from vibdoc.plant.findings.subjects import Closeness, closeness, is_bearing_damage, is_of_a_bearing, level_names, rings
 from vibdoc.plant.findings.tracks import Track, named
-from vibdoc.plant.records import DAY, Forecast, Sign, Stage, Subject
+from vibdoc.plant.records import DAY, Forecast, Stage, Subject
 from vibdoc.table.point import LIKE_SPEED
 from vibdoc.table.thresholds import LASTING_RISE, LOAD_RISE
 
@@ -70,6 +70,8 @@ def _closeness(track: Track, showing: Showing, observations: Observations) -> Cl
             return min(close, Closeness.KIN)
         if showing.observation.key == track.own.observation.key and not _has_fallen(track.own, showing.observation):
             close = max(close, Closeness.UNNAMED) if showing.sign.label.is_alarm else close
+        elif is_of_a_bearing(track.fault) and is_of_a_bearing(showing.sign.label):  # a meter's level may not compare
+            close = max(close, closeness(replace(subject, faults=()), showing.subject))
     if track.own and showing.sign.fault in subject.faults and close < Closeness.FAULT:
         # It is louder at another point now, or only a point that hears it was measured.
         key = track.own.observation.key
@@ -264,10 +266,11 @@ def _able(track: Track, own: Showing, observations: Observations) -> list[Observ
     return [each for each in able if abs((each.rpm or rpm) / rpm - 1) <= near]
 
 
-def _may_hide(sign: Sign, own: Showing, has_fallen: bool) -> bool:
-    """Any alarm's noise may. And a bearing's impacts fade in its last stage, while other levels rise."""
-    may_be_its_end = sign.label == Condition.ABNORMAL or is_of_a_bearing(sign.label)
-    return sign.label.is_alarm and (not has_fallen or (may_be_its_end and is_bearing_damage(own.sign.label)))
+def _may_be_spreading(own: Showing, observations: Observations) -> bool:
+    """A grown defect does not heal. Its impacts fade in the last stage, while its point stays short of sound."""
+    signs = (sign for each in observations if each.key == own.observation.key for sign in each.signs)
+    is_grown = is_bearing_damage(own.sign.label) and own.sign.severity.rank > Severity.MINOR.rank
+    return is_grown and any(isinstance(each.label, Condition) or is_of_a_bearing(each.label) for each in signs)
 
 
 def _not_shown(track: Track, own: Showing, observations: Observations) -> Track:
@@ -276,7 +279,9 @@ def _not_shown(track: Track, own: Showing, observations: Observations) -> Track:
     time, has_fallen = max(each.time for each in able), all(_has_fallen(own, each) for each in able)
     if track.stage == Stage.DONE:
         return replace(_checked(track, able[0], passed=True), closed=time, may_return=False)
-    if own.sign.label.is_alarm and any(_may_hide(sign, own, has_fallen) for each in able for sign in each.signs):
+    # Another fault's noise may hide it.
+    is_masked = not has_fallen and any(sign.label.is_alarm for each in able for sign in each.signs)
+    if (is_masked and own.sign.label.is_alarm) or _may_be_spreading(own, observations):
         return track
     track, last = replace(track, clear_rounds=track.clear_rounds + 1), (track.latest or own).observation.time
     settled = _is_settled(track.clear_rounds, last, time)
