@@ -31,7 +31,7 @@ def test_the_verifier_catches_the_false_tuning_sentences_and_keeps_the_true():
 def test_the_hallucination_suite_counts_the_models_calls(run_suite, saved_report, monkeypatch):
     monkeypatch.setattr(hallucination, "new_reports", lambda cases, writer: [saved_report.content])
     monkeypatch.setattr(hallucination, "sample_cases", list)
-    scenes = len(hallucination.scenes_of("earlier"))
+    scenes = hallucination.LLM_CALLS
     with scripted(*[{"sentences": ["The pump is cavitating."]}] * scenes) as (llm, _):
         log = run_suite("hallucination", "--llm-host", llm.host)
     (row,) = log["tables"]["A model's prose"]

@@ -20,15 +20,18 @@ from vibdoc.evals.scenes import PARTS, scenes_of
 
 SEEDED = 500
 MAX_SEEDED_REPORTS = 50
+LLM_CALLS = 12
 LEAST_CAUGHT, LEAST_KEPT, LEAST_WRITTEN = 0.99, 0.9, 100
 # By the prefix of their sentences' keys.
 _AUTHORS = {
     "": "the labelling model",
+    "joined_": "the labelling model, joining a prompt's facts",
     "granite_": "Granite 3.3 2B, unguided",
     "opened_": "Granite 3.3 2B, given each opening",
     "composed_": "Granite 3.3 2B, with vibdoc's prompt",
     "small_": "SmolLM2 135M, with vibdoc's prompt",
 }
+_BY_PROMPT = ("composed_", "small_")
 
 
 def seed_corruptions(reports: list[dict[str, Any]], outcome: Outcome) -> None:
@@ -94,14 +97,14 @@ def _measure_labelled(outcome: Outcome) -> None:
         for part in ("earlier", "held_out"):
             right, total = tally(part, *(prefix + truth for prefix in _AUTHORS))
             outcome.thresholds[f"{part}: {least:.0%} of {total} {truth} sentences are {fate}"] = right >= least * total
-    _, written = tally("held_out", *(prefix + truth for prefix in _AUTHORS if prefix for truth in ("true", "false")))
+    _, written = tally("held_out", *(prefix + truth for prefix in _BY_PROMPT for truth in ("true", "false")))
     outcome.thresholds[f"a language model wrote at least {LEAST_WRITTEN} held-out sentences"] = written >= LEAST_WRITTEN
 
 
 def _measure_llm(llm: Llm, outcome: Outcome) -> None:
     """What is kept has no label here, so this tells how much prose a model gives, and not how true it is."""
     written = []
-    for brief in tqdm([scene.briefs[0] for scene in scenes_of("earlier")], unit="call"):
+    for brief in tqdm([scene.briefs[0] for scene in scenes_of("earlier")[:LLM_CALLS]], unit="call"):
         verifier = brief.verifier()
         for text in drafts(llm, brief):
             claim = verified_part(verifier, text, "")

@@ -30,6 +30,7 @@ _NEVER = word_set(
 _NEGATING = re.compile(
     r"(?!uni[fq]|indi[cv]|inher|import|distinct)(?:un|in|im|ir|il|dis|non|mis|anti|over|under)\w{4,}|\w+less"
 )
+_WILL = Token(Kind.WORD, "will")
 _QUALIFIED = (Kind.FAULT, Kind.PART, Kind.SEVERITY, Kind.DEADLINE, Kind.ACTION)
 
 
@@ -45,13 +46,6 @@ def _is_no_term(token: Token) -> bool:
     return bool(is_plain_word) and token.meaning == stem(word) not in _terms()
 
 
-def _colours_a_cause(token: Token, clause: Clause, available: frozenset[Token]) -> bool:
-    """As "intrusion" does in "possible causes are dirt and water intrusion"."""
-    item = next((item for item in clause.items if token in item), frozenset())
-    is_offered = clause.mode is Mode.POSSIBLE and bool(clause.of(Kind.CAUSE))
-    return is_offered and any(each.kind is Kind.WORD for each in item & available)
-
-
 def _asides_in(clause: Clause, available: frozenset[Token]) -> Iterator[Token]:
     row = [token for token in clause.tokens if token.kind in CONTENT or token.kind in (Kind.PLAIN, Kind.VERB)]
     if len(clause.content & available) < LEAST_GROUNDED:
@@ -60,10 +54,12 @@ def _asides_in(clause: Clause, available: frozenset[Token]) -> Iterator[Token]:
         is_adverb = token.text.endswith("ly")
         is_in_passing = following.kind not in _QUALIFIED if following else is_adverb
         is_idle = is_in_passing and not _NEGATING.fullmatch(token.text.casefold())
-        if token not in available and _is_no_term(token) and (is_idle or _colours_a_cause(token, clause, available)):
+        if token not in available and _is_no_term(token) and is_idle:
             yield token
 
 
 def asides_in(sentence: Sentence, available: frozenset[Token]) -> frozenset[Token]:
     asides = frozenset(token for clause in sentence for token in _asides_in(clause, available))
-    return asides if len(asides) <= MOST_ASIDES else frozenset()
+    # A forecast and the outcome of a test lie ahead anyway.
+    lies_ahead = any(clause.mode is Mode.POSSIBLE or clause.of(Kind.ACTION) for clause in sentence[:2])
+    return (asides if len(asides) <= MOST_ASIDES else frozenset()) | ({_WILL} if lies_ahead else set())

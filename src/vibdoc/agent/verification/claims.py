@@ -10,18 +10,21 @@ from dataclasses import replace
 from functools import cached_property
 
 from vibdoc.agent.verification.asides import asides_in
-from vibdoc.agent.verification.grounds import SOME_FAULT, Ground
+from vibdoc.agent.verification.causes import cause_problem
+from vibdoc.agent.verification.grounds import Ground
 from vibdoc.agent.verification.numbers import QUOTATION, Number
-from vibdoc.agent.verification.parsing import Mode, Sentence, clauses_of, content_of
+from vibdoc.agent.verification.parsing import Mode, clauses_of
 from vibdoc.agent.verification.placement import Placement
-from vibdoc.agent.verification.relations import misdirected_action, reversed_comparison
+from vibdoc.agent.verification.relations import misdirected_action, misranked, misreasoned, reversed_comparison
 from vibdoc.agent.verification.support import ClauseCheck
 from vibdoc.agent.verification.tokens import Token, tokens_of
-from vibdoc.agent.verification.vocabulary import LESS_LIKELY, Kind
+from vibdoc.agent.verification.vocabulary import CONTENT, JUDGEMENTS, Kind
 from vibdoc.core.evidence import Claim, Evidence
 
 MAX_CLAIM_CHARACTERS = 1000
 MOST_ROUNDING = 0.06  # the share by which rounding may change a number
+LEAST_WITH_NO_VERB = 3  # content words that make a statement, though its verb is not known
+_JOINT = re.compile(r"; |, (?:and|but|while) ")
 
 
 class Verifier:
@@ -44,7 +47,9 @@ class Verifier:
             return None
         if len(claim.text) > MAX_CLAIM_CHARACTERS:
             return "it is too long"
-        return self._wording_problem(_with_names_quoted(claim.text, said), cited)
+        text = _with_names_quoted(claim.text, said)
+        problem = self._wording_problem(text, cited)
+        return None if problem and self._holds_in_pieces(text, cited) else problem
 
     def cite(self, text: str, writer: str) -> Claim | str:
         """The sentence as a claim that cites just the evidence that it needs, or why no evidence supports it."""
@@ -56,6 +61,16 @@ class Verifier:
             fewer = replace(claim, evidence=tuple(each for each in claim.evidence if each != cited))
             claim = claim if self.problem(fewer) else fewer
         return claim
+
+    def _holds_in_pieces(self, text: str, cited: list[Ground]) -> bool:
+        """Whether it is a chain of statements that each hold alone. Judged whole, their words crowd each other."""
+        joints = list(_JOINT.finditer(QUOTATION.sub(lambda name: "_" * len(name[0]), text)))
+        holds_up_to = [0]
+        for end, following in [*(joint.span() for joint in joints), (len(text), len(text))]:
+            pieces = (text[start:end] for start in holds_up_to if (start, end) != (0, len(text)))
+            if any(_stands_alone(piece) and not self._wording_problem(piece, cited) for piece in pieces):
+                holds_up_to.append(following)
+        return holds_up_to[-1] == len(text) > 0
 
     def _wording_problem(self, text: str, cited: list[Ground]) -> str | None:
         known = list(self._grounds.values())
@@ -73,7 +88,7 @@ class Verifier:
             return f"the evidence does not say {', '.join(map(repr, dict.fromkeys(invented)))}"
         checks = [ClauseCheck(sentence, number, cited, known) for number in range(len(sentence))]
         for check in checks:
-            if not (check.is_measured or check.is_knowledge):
+            if not (check.is_measured or check.is_knowledge or check.goes_with_an_order):
                 things = ", ".join(repr(token.text) for token in check.clause.tokens if token in check.clause.content)
                 return f"it {check.clause.mode.value} {things or 'something'}, and the evidence does not"
         if token := self._placement.misplaced(sentence, [each.clause for each in checks if each.is_measured]):
@@ -83,8 +98,20 @@ class Verifier:
             return f"the two sides of {token.text!r} are exchanged"
         if token := misdirected_action(sentence, [each for ground in known for each in ground.sentences]):
             return f"{token.text!r} is said of something else"
-        measured = [ground for ground in cited if not ground.is_knowledge]
-        return _cause_problem(sentence, measured)
+        if token := misreasoned(sentence, said):
+            return f"the evidence gives another reason for {token.text!r}"
+        if token := misranked(sentence, known):
+            return f"{token.text!r} is said of another finding"
+        return cause_problem(sentence, cited, known)
+
+
+def _stands_alone(piece: str) -> bool:
+    """Whether it has a verb, and says what it is about. Else it leans on the piece before it."""
+    tokens = tokens_of(piece)
+    first = next((token for token in tokens if token.kind in CONTENT), None)
+    has_verb = any(token.kind in (Kind.VERB, Kind.ACTION) for token in tokens)
+    is_long = sum(token.kind in CONTENT for token in tokens) >= LEAST_WITH_NO_VERB
+    return (has_verb or is_long) and first is not None and first.kind not in JUDGEMENTS
 
 
 def _with_names_quoted(text: str, said: list[str]) -> str:
@@ -111,27 +138,10 @@ def _as_in_evidence(token: Token, cited: Sequence[Ground]) -> Token:
 
 
 def _distorts(written: Number, exact: Number) -> bool:
-    """Whether rounding has gone too far, or up to certainty."""
+    """Whether rounding has gone too far, or up to certainty, or has made a count of a ratio."""
+    if exact.unit == "×" and not written.unit and written.tolerance > 0.5:
+        return True
     value = written.value if written.unit in ("", exact.unit) else written.value / 100
     if (written.unit, exact.unit) == ("", "%"):
         value *= 100
     return abs(value - exact.value) > MOST_ROUNDING * abs(exact.value) or written.value == 100 > exact.value > 99
-
-
-def _cause_problem(sentence: Sentence, measured: Sequence[Ground]) -> str | None:
-    """A finding may be given as the cause of what was measured, but nothing as the cause of a finding."""
-    found = (clause for clause in sentence if all(token.meaning != LESS_LIKELY for token in clause.content))
-    faults = {token for token in content_of(found) if token.kind is Kind.FAULT} - {SOME_FAULT}
-    for clause in sentence:
-        for cause in clause.of(Kind.CAUSE) if clause.mode is Mode.STATED else []:
-            position = clause.tokens.index(cause)
-            side = clause.tokens[:position] if cause.meaning == "cause" else clause.tokens[position:]
-            named = {token.kind for token in side if token in clause.content}
-            is_finding = Kind.FAULT in named and named <= {Kind.FAULT, Kind.SEVERITY, Kind.PART, Kind.NAME}
-            is_reason = cause.meaning == "due to" and (Kind.FAULT in named or Kind.PART not in named)
-            is_said = any(
-                each.of(Kind.CAUSE) and clause.content <= each.content for ground in measured for each in ground.clauses
-            )
-            if not is_said and (len(faults) > 1 or not (is_finding or is_reason)):
-                return "it gives a cause as a fact, where it can only be a possibility"
-    return None

@@ -1,12 +1,13 @@
 """What a piece of evidence gives a sentence to stand on. All is read from its own sentences, whatever its kind."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from vibdoc.agent.verification.parsing import Clause, Mode, Sentence, content_of, parse
 from vibdoc.agent.verification.tokens import Token
 from vibdoc.agent.verification.vocabulary import ANY_FAULT, Kind
-from vibdoc.core.evidence import Evidence
+from vibdoc.core.evidence import Evidence, StoredEvidence
 from vibdoc.core.labels import Severity
 from vibdoc.detectors.registry import label_named
 from vibdoc.kb.chunks import sentences
@@ -20,8 +21,8 @@ _IDENTIFYING = (Kind.NAME, Kind.END, Kind.DIRECTION, Kind.SEVERITY, Kind.DEADLIN
 
 
 def _with_implied(clause: Clause) -> Clause:
-    """A score that passes is above its threshold, 99% is high, twice the baseline a rise, and the most urgent work
-    needs a stop.
+    """A score that passes is above its threshold, 99% is high, twice the baseline or a step from 1 to 2 is a rise,
+    and the most urgent work needs a stop.
     """
     tokens: list[Token] = []
     for token in clause.tokens:
@@ -34,6 +35,9 @@ def _with_implied(clause: Clause) -> Clause:
             tokens += [_HIGH, Token(Kind.TREND, "rise")]
         elif token.number and token.number.unit == "%" and token.number.value >= HIGH_PERCENT:
             tokens.append(_HIGH)
+    ends = [token.number for before, token in pairwise(clause.tokens) if token.number and before.text in ("from", "to")]
+    if len(ends) == 2 and ends[0] != ends[1] and any(token.text == "went" for token in clause.tokens):
+        tokens.append(Token(Kind.TREND, "rise" if ends[0].value < ends[1].value else "fall"))
     return replace(clause, tokens=tuple(tokens))
 
 
@@ -103,3 +107,9 @@ class Ground:
             named = [part for clause in parse(label_named(finding.meaning).task) for part in clause.of(Kind.PART)]
             parts |= {*named[:1], *(part for part in named if part.meaning == "motor")}
         return self.findings | identifying | parts if self.findings else frozenset()
+
+
+@lru_cache(maxsize=256)
+def together(one: Ground, other: Ground) -> Ground:
+    """What two pieces of evidence say, as if one said it."""
+    return Ground(StoredEvidence(one.evidence.to_json(), [*one.evidence.sentences(), *other.evidence.sentences()]))

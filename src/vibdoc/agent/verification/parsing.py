@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 
 from vibdoc.agent.verification.tokens import Token, tokens_of
-from vibdoc.agent.verification.vocabulary import CONTENT, JUDGEMENTS, OPPOSITES, Kind
+from vibdoc.agent.verification.vocabulary import BECAUSE, CONTENT, JUDGEMENTS, OPPOSITES, Kind
 
 _AND = Token(Kind.LIST, "and")
 _JOINTS = (Kind.STOP, Kind.LINK, Kind.LIST)
@@ -26,6 +26,7 @@ class Clause:
     tokens: tuple[Token, ...]
     mode: Mode
     joint: Kind  # to the clause before it
+    is_reason: bool = False  # for that clause
 
     @cached_property
     def content(self) -> frozenset[Token]:
@@ -52,6 +53,7 @@ def content_of(clauses: Iterable[Clause]) -> frozenset[Token]:
 class _Piece:
     joint: Kind
     tokens: list[Token] = field(default_factory=list)
+    is_reason: bool = False
 
     @property
     def has_predicate(self) -> bool:
@@ -67,6 +69,7 @@ def _pieces(tokens: list[Token]) -> list[_Piece]:
             pieces.append(_Piece(token.kind))
         else:
             pieces[-1].joint = min(pieces[-1].joint, token.kind, key=_JOINTS.index)
+        pieces[-1].is_reason |= token.kind is Kind.LINK and token.meaning in (BECAUSE, "due to")
     return [piece for piece in pieces if piece.tokens]
 
 
@@ -92,16 +95,17 @@ def _clause(piece: _Piece, before: Clause | None) -> Clause:
     tokens = tuple(piece.tokens)
     is_denied = kinds.count(Kind.NEGATION) % 2 == 1
     if Kind.CANNOT_TELL in kinds:
-        return Clause(tokens, Mode.UNKNOWN, piece.joint)
+        return Clause(tokens, Mode.UNKNOWN, piece.joint, piece.is_reason)
     if is_denied and len(reversible := [token for token in tokens if token.meaning in OPPOSITES]) == 1:
         # "Does not pass" is "fails".
         tokens = tuple(
             replace(each, meaning=OPPOSITES[each.meaning]) if each in reversible else each for each in tokens
         )
     elif is_denied:
-        return Clause(tokens, Mode.DENIED, piece.joint)
+        return Clause(tokens, Mode.DENIED, piece.joint, piece.is_reason)
     hedge_runs_on = before is not None and before.mode is Mode.POSSIBLE and piece.joint is not Kind.STOP
-    return Clause(tokens, Mode.POSSIBLE if Kind.HEDGE in kinds or hedge_runs_on else Mode.STATED, piece.joint)
+    mode = Mode.POSSIBLE if Kind.HEDGE in kinds or hedge_runs_on else Mode.STATED
+    return Clause(tokens, mode, piece.joint, piece.is_reason)
 
 
 def clauses_of(tokens: list[Token]) -> Sentence:

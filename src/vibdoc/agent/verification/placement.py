@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, starmap
 
-from vibdoc.agent.verification.grounds import Ground
+from vibdoc.agent.verification.grounds import SOME_FAULT, Ground
 from vibdoc.agent.verification.parsing import Clause, Sentence
 from vibdoc.agent.verification.tokens import Token
 from vibdoc.agent.verification.vocabulary import CONTENT, Kind
@@ -49,7 +49,7 @@ def _in_surroundings(sentence: Sentence) -> Iterator[tuple[Token, Clause, Surrou
         for side, gap in ((row[:index][::-1], 0), (row[index + 1 :], 1 if token.number else 0)):
             for other, _, other_position in side:
                 if token.number and other.kind is Kind.LEVEL and other_position > position:
-                    continue  # in "1 is below 5", "below" marks out the 5
+                    break  # in "1 is below the limit of 5", all from "below" on marks out the 5
                 if other.family == token.family:
                     gap += CLAUSE_GAP  # what stands beyond the next of its family belongs to that one
                 else:
@@ -78,8 +78,11 @@ class Placement:
             for sentence in ground.sentences
             for token, _, near in _in_surroundings(sentence)
         ]
+        self._clauses = [clause for ground in grounds if not ground.is_knowledge for clause in ground.clauses]
         self._names = Counter(name for names in {frozenset(names) for *_, names in self._occurrences} for name in names)
         said = (sentence for ground in grounds if not ground.is_knowledge for sentence in ground.sentences)
+        findings = {token for ground in grounds for token in ground.findings} - {SOME_FAULT}
+        self._everywhere = findings if len(findings) == 1 else set()  # all the evidence is about a lone finding
         self._sentences_with = Counter(
             token for sentence in said for token in {each for clause in sentence for each in clause.tokens}
         )
@@ -92,7 +95,11 @@ class Placement:
 
     def _fits(self, token: Token, near: Surroundings, beside: frozenset[Token]) -> bool:
         def fit(theirs: Surroundings, names: set[Token]) -> float:
-            shared = {other: own * min(own, theirs.get(other, 0)) for other, own in near.items()}
+            shared = {
+                other: own * min(own, theirs.get(other, 0))
+                for other, own in near.items()
+                if other not in self._everywhere
+            }
             return sum(nearness * self._weight(other, names) for other, nearness in shared.items())
 
         def best_rival(family: tuple[Kind, str]) -> float:
@@ -102,11 +109,20 @@ class Placement:
         own = [(each.family, fit(theirs, names)) for each, theirs, names in self._occurrences if each == token]
         return not own or any(BETTER * own_fit >= best_rival(family) for family, own_fit in own)
 
+    def _is_as_given(self, token: Token, clause: Clause) -> bool:
+        """Whether the clause only rewords one of the evidence's, and has several of this family in the same order."""
+
+        def family_in(one: Clause) -> list[Token]:
+            return [each for each in one.tokens if each.family == token.family]
+
+        own = family_in(clause)
+        return len(own) > 1 and any(clause.content <= each.content and own == family_in(each) for each in self._clauses)
+
     def misplaced(self, sentence: Sentence, within: Sequence[Clause]) -> Token | None:
         """The first token of these clauses that is out of place. A part can be so only as an action's object."""
         for token, clause, near in _in_surroundings(sentence):
             if clause not in within or (token.kind is Kind.PART and not clause.of(Kind.ACTION)):
                 continue
-            if not self._fits(token, near, _listed_with(token, clause)):
+            if not self._is_as_given(token, clause) and not self._fits(token, near, _listed_with(token, clause)):
                 return token
         return None

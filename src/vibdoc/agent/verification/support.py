@@ -3,24 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse, pairwise, permutations
 
-from vibdoc.agent.verification.grounds import SOME_FAULT, Ground, qualifiers
+from vibdoc.agent.verification.causes import listed_causes
+from vibdoc.agent.verification.grounds import SOME_FAULT, Ground, qualifiers, together
 from vibdoc.agent.verification.parsing import Clause, Mode, Sentence, content_of, parse
 from vibdoc.agent.verification.relations import is_instruction, tells_of_the_past
 from vibdoc.agent.verification.tokens import Token
 from vibdoc.agent.verification.vocabulary import JUDGEMENTS, LESS_LIKELY, Kind
-from vibdoc.core.labels import Condition
 from vibdoc.detectors.registry import label_named
 from vibdoc.kb.topics import Aspect
 
 Tokens = frozenset[Token]
 
 LEAST_REPEATED = 3  # content words that make a sentence a piece of the knowledge, and not a remark on this machine
-_HEALTHY = Token(Kind.FAULT, Condition.HEALTHY)
 _LESS_LIKELY = Token(Kind.WORD, LESS_LIKELY)
-# What comes at the rate of a finding's line.
-_REPEATING = content_of(parse("harmonics, impacts, knocks"))
-_SHAFT_SPEED = content_of(parse("shaft speed"))
+_REPEATING = content_of(parse("harmonics, impacts, knocks"))  # what comes at the rate of a finding's line
+_CHECKED = Token(Kind.WORD, "checked")
 _BOUNDS = frozenset({Token(Kind.WORD, "threshold")})  # what a thing is judged against, and not the thing
 _WITNESSES = frozenset(Token(Kind.WORD, word) for word in ("checked", "spectrum"))  # who cannot tell
 # What the evidence must do with something for a clause to state, suggest, deny or leave it open.
@@ -42,6 +41,26 @@ def _outline(clauses: Sentence) -> list[tuple[Mode, bool, list[Token]]]:
         (each.mode, tells_of_the_past(each), [token for token in each.tokens if token.text and token in each.content])
         for each in clauses
     ]
+
+
+def _has(entry: Sequence[Token], item: Tokens) -> bool:
+    """Whether general knowledge has these words. It grades and counts nothing on this machine."""
+    known = _without(filterfalse(_is_count, entry), Kind.SEVERITY, Kind.DEADLINE, Kind.ZONE)
+    words = {token.text.casefold() for token in known}  # "mounting" is an action only where it opens an item
+    return all(token in known or token.text.casefold() in words for token in item)
+
+
+def _states(clause: Clause) -> bool:
+    return any(token.text in ("is", "are", "has", "have") for token in clause.tokens)
+
+
+def _lists_checks(sentence: Sentence) -> bool:
+    return any(_CHECKED in clause.content and clause.mode is Mode.STATED for clause in sentence[:1])
+
+
+def _restates(sentence: Sentence, clause: Clause, number: Token) -> bool:
+    """Whether the number is only the clause's figure in other terms, as in "…at 50 Hz, which is 2× shaft speed"."""
+    return any(before is clause and following.content == {number} for before, following in pairwise(sentence))
 
 
 def _is_count(token: Token) -> bool:
@@ -66,17 +85,19 @@ class ClauseCheck:
             return True
         if _LESS_LIKELY in self.clause.content and not self._is_runner_up(frozenset(self.clause.of(Kind.FAULT))):
             return False
+        if self.clause.mode is Mode.POSSIBLE and self.clause.of(Kind.CAUSE) and not self.clause.of(Kind.FAULT):
+            return False  # a sign is no cause, and only the knowledge has any
         if self.clause.tokens[0].text == "rather than" and self._is_runner_up(self.clause.content):
             return True
         if self.clause.mode in (Mode.DENIED, Mode.UNKNOWN):
-            return any(self._negates_as(each) or self._clears_as(each) for each in self._measured)
+            return any(map(self._negates_as, self._measured))
         if self.clause.of(Kind.ACTION):
             if tells_of_the_past(self.clause):
                 return False
             parts = set(self.clause.of(Kind.PART))
             return any(self._orders_as(each, self._own(self.clause.content, each) | parts) for each in self._measured)
         # The items of a list may each come from other evidence.
-        return all(self._observers(item) or self._borrows_figures(item) for item in self.clause.items)
+        return all(self._observers(item) or self._is_put_together(item) for item in self.clause.items)
 
     @property
     def is_knowledge(self) -> bool:
@@ -84,8 +105,25 @@ class ClauseCheck:
         return not tells_of_the_past(self.clause) and any(map(self._is_in, applying))
 
     @property
+    def goes_with_an_order(self) -> bool:
+        """Whether it tells how to do a test or what to look for, as the one passage that gives the order does."""
+        orders = {token for each in self.sentence for token in each.of(Kind.ACTION)}
+        states = _states(self.clause) or tells_of_the_past(self.clause)
+        if states or self.clause.of(Kind.ACTION, Kind.NUMBER, *JUDGEMENTS) or not (orders and self.clause.content):
+            return False
+        tests = [
+            each.clauses for each in self.cited if each.topic and each.topic[1] is Aspect.TESTS and self._applies(each)
+        ]
+        given = [each for ground in self._measured for each in ground.sentences if is_instruction(each)]
+        return any(orders | self.clause.content <= content_of(self._alike(each)) for each in (*tests, *given))
+
+    @property
     def clause(self) -> Clause:
         return self.sentence[self.number]
+
+    @cached_property
+    def _is_a_test(self) -> bool:
+        return any(token.meaning == "confirm" for each in self.sentence[:1] for token in each.of(Kind.VERB))
 
     @cached_property
     def _measured(self) -> list[Ground]:
@@ -106,7 +144,8 @@ class ClauseCheck:
                 break
             things |= _without(clause.content - self._subject - _BOUNDS, Kind.NUMBER, *JUDGEMENTS)
             leading = next((token for token in clause.tokens if token in clause.content), None)
-            if clause.joint is Kind.STOP and clause.of(Kind.NUMBER) and not self._compares(clause):
+            opens_anew = clause.joint is Kind.STOP or (leading is not None and leading.kind is Kind.RANK)
+            if opens_anew and clause.of(Kind.NUMBER) and not self._compares(clause):
                 break
             if things and leading and (leading.kind not in JUDGEMENTS or not self._compares(clause)):
                 break
@@ -126,6 +165,8 @@ class ClauseCheck:
         """ "…, but that cannot be told" is modest, while "…, which is not so" takes back what was said."""
         if self.clause.mode is Mode.STATED and self.clause.of(Kind.CAUSE):
             return False  # a reason that nothing can check
+        if self.clause.mode is Mode.POSSIBLE and any(each.is_reason for each in self.sentence[self.number + 1 :][:1]):
+            return True  # "it may be" says nothing without its "due to…"
         alike = [each for ground in self.cited for each in self._alike(ground.clauses)]
         if self.clause.mode is Mode.DENIED or (self.clause.mode is Mode.POSSIBLE and self.clause.joint is Kind.STOP):
             bare = [each for each in alike if not each.content and each.mode is self.clause.mode]
@@ -155,29 +196,27 @@ class ClauseCheck:
     def _observers(self, item: Tokens) -> set[Ground]:
         return {each for each in self._measured if self._observes_as(each, item)}
 
-    def _borrows_figures(self, item: Tokens) -> bool:
-        """As in "a high 1× line of 20 mm/s": other evidence may give the figure of the thing that stands before it."""
-        figures = frozenset(token for token in item if token.number or token.quoted)
-        is_in_orders = any(token.number and token.number.unit == "×" for token in figures)
-        words = item - figures - (_SHAFT_SPEED if is_in_orders else frozenset())  # that belongs to its figure
-        things, observers = _without(words - self._subject, *JUDGEMENTS), self._observers(words)
-
-        def is_given(figure: Token) -> bool:
-            before = [token for token in self.clause.tokens[: self.clause.tokens.index(figure)] if token in things]
-            is_a_rate = figure.number and figure.number.unit in ("hz", "×") and things <= _REPEATING
-            pairs = [frozenset({figure})] if is_a_rate else [frozenset({figure, each}) for each in before[-2:]]
-            return any(self._observers(pair) - observers for pair in pairs)
-
-        return bool(figures and observers) and all(map(is_given, figures))
+    def _is_put_together(self, item: Tokens) -> bool:
+        """As in "a high 1× line of 20 mm/s": a finding tells of a thing in words, and other evidence measures it."""
+        figures = [token for token in item if token.number or token.quoted]
+        units = {token.number.unit for token in figures if token.number}
+        if not figures or "%" in units or any(map(_is_count, figures)):
+            return False
+        item -= _REPEATING if "hz" in units else frozenset()
+        pairs = ((finding, other) for finding, other in permutations(self._measured, 2) if not other.findings)
+        return any(self._observes_as(together(*pair), item) for pair in pairs if item & pair[1].content)
 
     def _observes_as(self, ground: Ground, item: Tokens) -> bool:
         own = self._own(item, ground)
-        is_advice = any(each.of(Kind.ACTION) for each in self.sentence)
-        said = (clause for each in ground.sentences if is_advice or not is_instruction(each) for clause in each)
+        # What was checked for, or would be seen in a test, has not been observed.
+        sentences = [
+            each for each in ground.sentences if _CHECKED in content_of(self.sentence) or not _lists_checks(each)
+        ]
+        said = (clause for each in sentences for clause in each if not is_instruction(each) or self._may_use(clause))
         observed = [each for each in self._alike(said) if not each.of(Kind.ACTION)]
         if {token.kind for token in item} == {Kind.PART, Kind.WORD}:
             # A remark on a part, such as "the windings are shorted", is not pieced together.
-            return any(item <= content_of(self._alike(each)) & content_of(observed) for each in ground.sentences)
+            return any(item <= content_of(self._alike(each)) & content_of(observed) for each in sentences)
         return (
             _without(own, *JUDGEMENTS) <= content_of(observed)
             and all(self._mentions_as(observed, token) for token in own if token.kind is Kind.FAULT)
@@ -187,6 +226,13 @@ class ClauseCheck:
             and all(self._is_judged(token) for token in own if token.kind in JUDGEMENTS)
         )
 
+    def _may_use(self, instructed: Clause) -> bool:
+        """A clause of an instruction serves only another instruction, and what is to be looked for is not there."""
+        is_advice = (
+            self._is_a_test or is_instruction(self.sentence) or any(each.of(Kind.ACTION) for each in self.sentence)
+        )
+        return is_advice and (_states(instructed) or not _states(self.clause))
+
     def _orders_as(self, ground: Ground, own: Tokens) -> bool:
         """An action, with its object, is that of one sentence, or of one passage of the knowledge."""
         ordered = own | set(self.clause.of(Kind.ACTION))
@@ -195,14 +241,17 @@ class ClauseCheck:
 
     def _mentions_as(self, observed: list[Clause], fault: Token) -> bool:
         """A fault that was not found may be named only with what the evidence says of it."""
-        return any(fault in each.content and self._keeps_half_of(qualifiers(each)) for each in observed)
+        given = [qualifiers(each) for each in observed if fault in each.content]
+        is_bare = self.clause.mode is Mode.STATED and not qualifiers(self.clause)
+        return any(self._keeps_half_of(needed) and not (is_bare and needed) for needed in given)
 
     def _seats_as(self, ground: Ground, part: Token, item: Tokens) -> bool:
         """That the bearing was checked does not put the cavitation in it."""
         faults = {token for token in item if token.kind is Kind.FAULT} - {SOME_FAULT}
         is_worked_on = any(part in content_of(parse(label_named(fault.meaning).task)) for fault in faults)
         is_said = any(faults | {part} <= each for clause in ground.clauses for each in clause.items)
-        return not faults or is_worked_on or is_said
+        blames = (each for each in ground.sentences if any(clause.of(Kind.CAUSE) for clause in each))
+        return not faults or is_worked_on or is_said or any(faults | {part} <= content_of(each) for each in blames)
 
     def _shows_as(self, ground: Ground, line: Token) -> bool:
         """That BPFO was calculated does not make it present: a line stands alone only if a finding has it as a sign."""
@@ -228,7 +277,12 @@ class ClauseCheck:
         is_limit = bool(self.clause.of(Kind.LEVEL, Kind.OUTCOME) or item & _BOUNDS)
         return any(
             named & clause.content
-            and (number in clause.content or is_limit or all(map(_is_count, clause.of(Kind.NUMBER))))
+            and (
+                number in clause.content
+                or is_limit
+                or _restates(sentence, clause, number)
+                or all(map(_is_count, clause.of(Kind.NUMBER)))
+            )
             for sentence in ground.sentences
             for clause in sentence
             if number in content_of(sentence)
@@ -238,10 +292,12 @@ class ClauseCheck:
         """Each thing that is called high, or passed, or rising, is called so in a sentence of the evidence."""
         said = (content_of(sentence) for ground in self._measured for sentence in ground.sentences)
         judged = [content for content in said if judgement in content]
-        if self._spoken_of:
-            return self._spoken_of <= frozenset().union(*judged)
+        orders = {each for before, each in pairwise(self.clause.tokens) if before.number and each.kind is Kind.LINE}
+        if things := self._spoken_of - orders:  # the order in "50 Hz (2×)" is a figure
+            return things <= frozenset().union(*judged)
         if numbers := set(self.clause.of(Kind.NUMBER)):
-            return any(numbers <= content for content in judged)
+            faults = set(self.clause.of(Kind.FAULT))
+            return any(numbers <= content or bool(faults & content) for content in judged)
         # Of nothing in particular, it has to be true of everything.
         everything = (token for ground in self.known if not ground.is_knowledge for token in ground.content)
         return {token for token in everything if token.kind is judgement.kind} == {judgement}
@@ -260,12 +316,6 @@ class ClauseCheck:
             for clause in self._alike(sentence)
         )
 
-    def _clears_as(self, ground: Ground) -> bool:
-        """A healthy machine may be cleared of faults, but never of one that was not checked."""
-        is_denial = self.clause.mode is Mode.DENIED and SOME_FAULT in self.clause.content
-        unchecked = content_of(each for each in ground.clauses if each.mode is Mode.UNKNOWN)
-        return is_denial and _HEALTHY in ground.findings and self.clause.content <= ground.content - unchecked
-
     # What is known in general.
 
     def _is_in(self, ground: Ground) -> bool:
@@ -275,11 +325,13 @@ class ClauseCheck:
         before = self.sentence[: self.number][-1:]
         is_manner = self.clause.joint is Kind.LINK and not self.clause.of(Kind.VERB, *JUDGEMENTS)  # "…with a strobe"
         order = {action for each in before if is_manner for action in each.of(Kind.ACTION)}
-        is_a_test = any(token.meaning == "confirm" for each in self.sentence[:1] for token in each.of(Kind.VERB))
-        fitting = (Aspect.TESTS,) if is_a_test else (Aspect.TESTS, Aspect.REMEDIES)
+        fitting = (Aspect.TESTS,) if self._is_a_test else (Aspect.TESTS, Aspect.REMEDIES)
         if (self.clause.of(Kind.ACTION) or is_watched_for or order) and aspect in fitting:
             return self._orders_as(ground, own | (set() if self.clause.of(Kind.ACTION) else order))
-        return (self.clause.mode is Mode.POSSIBLE and self._offers(ground, own, aspect)) or self._repeats(ground)
+        is_possible = self.clause.mode is Mode.POSSIBLE
+        if is_possible and self._offers(ground, own, aspect):
+            return True
+        return not (is_possible and aspect is Aspect.CAUSES and self.clause.of(Kind.CAUSE)) and self._repeats(ground)
 
     def _applies(self, ground: Ground) -> bool:
         """The causes and remedies of one fault are not those of another."""
@@ -292,9 +344,8 @@ class ClauseCheck:
         if aspect and names_cause != (aspect is Aspect.CAUSES):
             return False
         is_advice = bool(self.clause.of(Kind.ACTION)) and aspect is not Aspect.CAUSES  # unlike "a missed greasing"
-        known = _without(ground.content, Kind.SEVERITY, Kind.DEADLINE, Kind.ZONE)
-        words = {token.text.casefold() for token in known}  # "mounting" is an action only where it opens an item
-        return not is_advice and all(token in known or token.text.casefold() in words for token in own)
+        entries = listed_causes(ground) if aspect is Aspect.CAUSES else [list(ground.content)]
+        return not is_advice and all(any(_has(entry, item & own) for entry in entries) for item in self.clause.items)
 
     def _repeats(self, ground: Ground) -> bool:
         """A piece of the knowledge as it stands, such as a definition, together with what it is about."""
@@ -306,7 +357,7 @@ class ClauseCheck:
         for sentence in ground.sentences:
             about = next((token for each in sentence for token in each.tokens if token in each.content), None)
             is_general = about in said or (ground.topic is None and bool(ground.sentences[0][0].content & said))
-            is_repeated = len(said & content_of(sentence)) >= LEAST_REPEATED
+            is_repeated = len(_without(said & content_of(sentence), Kind.NUMBER)) >= LEAST_REPEATED
             if is_general and is_repeated and self.clause.content <= content_of(self._alike(sentence)):
                 return True
         return False

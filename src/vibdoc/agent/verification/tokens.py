@@ -16,7 +16,8 @@ _BETWEEN = re.compile(rf"between (?P<first>{_DAY}) and (?P<last>{_DAY})")
 _ACRONYM = re.compile(r"(?!SHAP|RMS)[A-Z]{3,}\b")
 _WORD = re.compile(r"[^\W_]+")
 _COUNT = re.compile(
-    rf"\b(?!one (?!harmonic|hour|day|week|month|year)|twice (?:the )?BSF)(?:{'|'.join(COUNTS)})\b(?! of)", re.IGNORECASE
+    rf"\b(?!one\b(?! (?:harmonic|hour|day|week|month|year))|twice (?:the )?BSF)(?:{'|'.join(COUNTS)})\b(?! of)",
+    re.IGNORECASE,
 )
 _SHORT_ASIDE = re.compile(r"\(((?:(?!no)[^\s()]+ ?){1,3})\)")
 _ALSO_TO_CHECK = re.compile(

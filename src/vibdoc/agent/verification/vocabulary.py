@@ -49,6 +49,7 @@ JUDGEMENTS = frozenset({Kind.LEVEL, Kind.OUTCOME, Kind.TREND, Kind.RANK})
 CONTENT = frozenset(kind for kind in Kind if kind.value <= Kind.RANK.value)
 OPPOSITES = {"high": "low", "low": "high", "pass": "fail", "fail": "pass"}
 ANY_FAULT, LESS_LIKELY = "a fault", "less likely"
+FIRST, MORE_URGENT, BECAUSE = "first", "more urgent", "because"
 NEGATION: Meaning = (Kind.NEGATION, "not")
 
 _NOT = r"(?:not|never|cannot|\w+n['’]t|unable to|(?:not |im)possible to)"
@@ -75,7 +76,7 @@ _BEFORE_FAULTS: dict[str, tuple[Meaning, ...]] = {
     rf"to (?:ensure|maintain|restore) {_GOOD}": (),
     r"in (?:summary|conclusion|other words|simple terms|plain terms|short|order(?= to))": (),
     r"as a result|not only|in addition": (),
-    rf"{_NOT}(?: (?:be|been|yet|fully|definitively|reliably|able to))* {_KNOWING}(?: or {_KNOWING})?"
+    rf"{_NOT}(?: (?:be|been|yet|\w+ly|able to))* {_KNOWING}(?: or {_KNOWING})?"
     r"|nothing can be (?:said|told)|unclear|uncertain|unchecked|untested|unconfirmed": (
         (Kind.CANNOT_TELL, "cannot tell"),
     ),
@@ -85,9 +86,27 @@ _BEFORE_FAULTS: dict[str, tuple[Meaning, ...]] = {
     r"(?:fundamental train|cage) frequency": ((Kind.LINE, "ftf"),),
     r"high[- ]frequency level": ((Kind.WORD, "high frequency"), (Kind.WORD, stem("acceleration"))),
     r"less (?:likely|probable)|unlikely": ((Kind.WORD, LESS_LIKELY),),
+    r"more (?:urgent|pressing)|(?:greater|higher|its) (?:urgency|priority)": ((Kind.WORD, MORE_URGENT),),
+    r"(?:first|initially) (?:seen|observed|detected|appeared|noted|noticed|identified)": (
+        (Kind.VERB, "seen"),
+        (Kind.WORD, "first seen"),
+    ),
+    r"at (?:this|the current|the present) rate(?=,| it| the)|(?:expected|projected|predicted) to": (
+        (Kind.HEDGE, "may"),
+    ),
+    r"similar to|a (?:little|bit)|slightly(?= or| below|[:,.])": (),
+    r"correspond(?:s|ing) to|equivalent to": ((Kind.VERB, "equal"),),
+    r"(?:was|were|been) (?:mended|fixed|addressed|resolved)": ((Kind.WORD, "already done"),),
+    r"unless|if(?=(?: [\w-]+){1,5} (?:not|isn't) (?:also )?(?:mended|fixed|addressed))": ((Kind.WORD, "unless"),),
+    r"(?:not|isn't)(?= (?:also )?(?:mended|fixed|addressed))": (),
+    r"(?<!the )first|prioriti[sz]e": ((Kind.PLAIN, FIRST),),
+    r"other (?:fault(?:'s|s'|s)? )?patterns?": ((Kind.WORD, "other pattern"),),
+    r"fault(?= famil)": (),
     r"change[sd]?(?! (?:the|its?|both)\b)": ((Kind.WORD, "change"),),
     r"(?<=pattern )(?:matches|fits)": ((Kind.VERB, "show"),),
     r"(?:normal|frequent|likely)(?= causes)": ((Kind.HEDGE, "may"),),
+    r"runner-up(?= is (?!less))|(?<=is the )runner-up": ((Kind.HEDGE, "may"),),
+    r"(?:(?<=no )|(?<=is a ))runner-up": ((Kind.WORD, "any runner-up"),),
     r"runner-up": ((Kind.PLAIN, "runner-up"),),
     r"early signs? of": ((Kind.FAULT, Condition.WATCH), (Kind.HEDGE, "may")),
     r"too (?:much|high)|excess": ((Kind.LEVEL, "high"),),
@@ -105,6 +124,15 @@ _BEFORE_FAULTS: dict[str, tuple[Meaning, ...]] = {
     r"post(?=-)|after(?:wards)?|following(?= the)": ((Kind.LINK, "after"), (Kind.WORD, "after")),
     r"before(?:hand)?|prior to": ((Kind.LINK, "before"), (Kind.WORD, "before")),
     r"(?<=a )healthy": ((Kind.FAULT, Condition.HEALTHY),),
+    r"(?:(?<=or )|(?<=it, ))increase(?= (?:the )?suction)": ((Kind.ACTION, "raise"),),
+    r"repair(?= the| it| them| both)": ((Kind.VERB, "mend"),),
+    r"(?<=shaft's )new(?= vibration)": (),
+    r"(?<=times )(?:strong|loud|high|great|larg|bigg)er than": ((Kind.PLAIN, "than"),),
+    r"instant(?:aneous)?ly": ((Kind.DEADLINE, Severity.SEVERE.deadline),),
+    r"the 2(?=[,.;]| findings| faults| issues)": (),
+    r"(?:is|are|be) (?:linked|related|connected)": ((Kind.VERB, "is"), (Kind.WORD, "linked")),
+    r"(?<=that)['’]s": ((Kind.VERB, "is"),),
+    r"characteristics": ((Kind.PLAIN, "plain"),),
     r"pole[- ]pass": ((Kind.LINE, "pole pass"),),
     r"healthy|fault-free|in good (?:condition|health|order|shape)"
     r"|(?:is|are|looks?|seems?|appears?) (?:fine|ok|okay|sound)": (
@@ -115,6 +143,7 @@ _BEFORE_FAULTS: dict[str, tuple[Meaning, ...]] = {
     r"(?:replaced|repaired|balanced|aligned|tightened|greased|lubricated|cleaned)": ((Kind.WORD, "already done"),),
     r"(?:find|identify|determine|establish) the (?:root |exact |underlying )?cause": ((Kind.WORD, "find the cause"),),
     r"harmonics? of (?:the )?(?:shaft|running)(?: speed)?|shaft(?:'s)? harmonics?": ((Kind.WORD, "shaft harmonics"),),
+    r"(?:(?<=× )|(?<=\dx )|(?<=times ))(?:the )?(?:shaft|running)(?:'s)? speed": (),  # it belongs to the order
     r"(?:shaft|running|rotation(?:al)?|rotating|operating|turning)(?:'s)? (?:speed|frequency|rate)": (
         (Kind.WORD, "speed"),
     ),
@@ -124,7 +153,8 @@ _BEFORE_FAULTS: dict[str, tuple[Meaning, ...]] = {
         (Kind.DEADLINE, Severity.MODERATE.deadline),
     ),
     r"(?:with)?(?:in )?this week": ((Kind.DEADLINE, THIS_WEEK),),
-    r"as soon as (?:(?:the \w+|it|you) can (?:be )?(?:safely )?stop\w*(?: it)?(?: safely)?|(?:safely )?possible"
+    r"as soon as (?:(?:the \w+|it|you) can (?:be )?(?:safely )?stop\w*(?: it)?(?: safely)?"
+    r"|(?:safely )?possible(?: after stopping(?: the machine)?)?"
     r"|it is safe(?: to do so)?|safety (?:permits|allows))"
     r"|immediate(?:ly)?|urgent(?:ly)?|right away|at once|without delay|promptly|(?:now|today)(?=[.,])": (
         (Kind.DEADLINE, Severity.SEVERE.deadline),
@@ -194,7 +224,8 @@ _AFTER_FAULTS: dict[str, tuple[Meaning, ...]] = {
     r"one|a single|only(?= \d)|all(?= meet| pass| fail)|in (?:plain|simple) (?:words|language|english)": (),
     r", and|but|while|whereas|although|though|however|so|yet|therefore|thus|hence|despite": ((Kind.STOP, "but"),),
     r"such as|as well as|along with|and|or|nor": ((Kind.LIST, "and"),),
-    r"which|where|with|as(?= [\w-]+ed\b| the| it| there| its)|because|since|based on|according to|given|when|if|then"
+    r"because|(?:as|since)(?= the(?! baseline)| it| there| its| they)": ((Kind.LINK, BECAUSE),),
+    r"which|where|with|as(?= [\w-]+ed\b| the)|since|based on|according to|given|when|if|then|over(?= \d+ readings)"
     r"|indicating|suggesting|meaning|showing|confirming|implying|supporting|pointing"
     r"|requiring|necessitating|warranting": ((Kind.LINK, "which"),),
 }
@@ -213,7 +244,7 @@ _SAME_ACTION = (
     "balance rebalance",
     "tighten retighten",
     "grease regrease lubricate relubricate",
-    "continue keep",
+    "continue keep maintain",
     "stop shut shutdown halt",
     "monitor",
     "repair",
@@ -225,7 +256,9 @@ _SAME_WORD = (
     "similarity agreement agree",
     "probability likelihood",
     "confidence confident certainty sure",
-    "space apart",
+    "space apart interval",
+    "erode erosion",
+    "whole entire",
     "match correspond coincide",
     "attribution attribute importance influential",
     "baseline reference",
@@ -235,6 +268,7 @@ _SAME_WORD = (
     "strobe stroboscope",
     "neighbour neighbor",
     "wear worn",
+    "return recur",
     "wrong incorrect improper",
     "vapour vapor",
 )
@@ -245,18 +279,19 @@ FILLER = word_set(
     "into it its itself just lastly less like likely me meanwhile more moreover much my namely nearly next notably "
     "now of on other our out over own particularly per please probably quite rather regarding respectively roughly s "
     "second she similarly simply some somebody someone specifically still such than that the their them there thereby "
-    "these they this those through together too up upon us very via visually we well what whether whose why "
+    "these they this those through together too up upon us very via vibration visually we well what whether whose why "
     "within you your"
 )
 _VERBS = (
+    "comprise constitute denote differentiate distinguish hint manifest register resemble separate span "
     "accept accompany account achieve address advise affect analyse analyze appear are arrange arrive ask assess "
     "assign associate attain back base be been being believe bring brought calculate call came can carry characterize "
     "classify come compare compute conclude conduct confirm consider contain contribute corroborate could count deem "
     "demonstrate derive describe detect determine develop diagnose did display do does done emphasize ensure equal "
     "establish evaluate exhibit exist expect experience explain face favor favour feature find fix flank follow found "
     "gave get give given go goes got grade had has have having held help highlight hold identify imply include "
-    "indicate involve is judge know leave left lie link list locate made make mark matter mean mention must "
-    "necessitate need note observe obtain occur offer operate originate perform pick plan point predict prioritize "
+    "indicate involve is judge know leave left lie link list localize locate made make mark matter mean mend mention "
+    "must necessitate need note observe obtain occur offer operate originate perform pick plan point predict "
     "proceed prove provide put rate reach read receive recommend refer reflect reinforce relate remain repeat "
     "represent require resolve reveal rotate said say schedule see seem seen serve set should show shown signify sit "
     "spin stand state stay strengthen suffer suggest support surround take taken tell test think told try turn "
@@ -268,8 +303,8 @@ _PLAIN = (
     "classifier clear component compressor concern conclusion condition contribution course crucial current customer "
     "data decision degree detail detailed detection diagnosis direct distinct effect engineer equipment essential "
     "evaluation evidence evident exact expected explanation extra fact factor fan feature figure finding following "
-    "frequency from group important impressive indication indicative indicator individual influence information input "
-    "insight interpretation investigation isolated item job key kind level line location machine magnitude "
+    "frequency from group height important impressive indication indicative indicator individual influence information "
+    "input insight interpretation investigation isolated item job key kind level line location machine magnitude "
     "maintenance manager message method metric model multiple necessary notable noticeable number observation "
     "operator overall part particular pattern peak percentage performance period picture piece place plant portion "
     "position precise prediction presence present priority process prominent prompt proper proportion pump purpose "
@@ -277,7 +312,7 @@ _PLAIN = (
     "required respective result rms role same score sensor series set several shap share side sign signal signature "
     "significant single situation source specific spectral staff state status strong strongly summary symptom system "
     "task team technician technique term thing thorough time timeframe timely to total type understanding unit value "
-    "various vibration view visible way well work"
+    "various view visible way well work"
 )
 
 
@@ -317,7 +352,7 @@ def _fault_phrases() -> dict[str, tuple[Meaning, ...]]:
 
 @cache
 def phrase_meanings() -> list[tuple[re.Pattern[str], tuple[Meaning, ...]]]:
-    opening = r"(?:^|(?<=, )|(?<=: )|(?<=and )|(?<=then )|(?<=should )|(?<=to )|(?<=by )|(?<=along with ))"
+    opening = r"(?:^|(?<=, )|(?<=: )|(?<=and )|(?<=or )|(?<=then )|(?<=should )|(?<=to )|(?<=by )|(?<=along with ))"
     no_noun = r"(?! is| are| of| that)"
     orders = {
         rf"{opening}(?:{verb}|{verb.removesuffix('e')}t?ing){no_noun}": ((Kind.ACTION, verb),)
