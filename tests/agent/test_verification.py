@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vibdoc.agent.links import Link, Precedence
 from vibdoc.agent.verification.claims import Verifier
 from vibdoc.agent.verification.numbers import stray_number
 from vibdoc.core.evidence import Claim, Evidence
@@ -161,6 +162,68 @@ class Said(Evidence):
 def test_the_same_words_in_another_relation_or_tense_fail(said, true, false):
     evidence = (Said(said), conclusion("cavitation"))
     assert problem(true, *evidence) is None and problem(false, *evidence)
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        (
+            "The misalignment may have caused the inner race defect.",
+            "The inner race defect may cause the misalignment.",
+        ),
+        ("It may be due to the misalignment.", "The inner race defect is due to the misalignment."),
+        ("Align the shafts first.", "Replace the bearing first."),
+        ("The misalignment is more urgent.", "The inner race defect is more urgent than the misalignment."),
+        (
+            "The inner race defect can recur if the misalignment is not fixed.",
+            "The misalignment can return unless the inner race defect is mended.",
+        ),
+    ],
+)
+def test_two_findings_keep_their_roles(true, false):
+    cause, result = label_named("misalignment"), label_named("inner_race")
+    evidence = (VERDICT, conclusion(cause), Link(cause, "overload a bearing", result), Precedence(cause, result, True))
+    assert problem(true, *evidence) is None and problem(false, *evidence)
+
+
+@pytest.mark.parametrize(
+    ("said", "true", "false"),
+    [
+        ("The data do not rule out a cage defect.", "A cage defect is possible.", "It could be due to a cage defect."),
+        (
+            "The runner-up is a cage defect, and no single sign parts the two.",
+            "A cage defect is the runner-up.",
+            "The recording shows a cage defect.",
+        ),
+        (
+            "It is moderate because the draught has risen.",
+            "It is moderate due to a rising draught.",
+            "It is moderate because the confidence is 97%.",
+        ),
+        ("The checks covered the bearing and wear.", "The bearing was checked.", "The bearing has worn out."),
+        ("The hum is twice the norm.", "The hum is 2 times the norm.", "There are two faults."),
+        (
+            "At this rate it reaches its limit of 7 g in 90 days.",
+            "At this rate, it will reach the limit of 7 g in 90 days.",
+            "It has reached its limit of 7 g.",
+        ),
+        ("The hum went from 1 g to 3 g.", "The hum rose from 1 g to 3 g.", "The hum fell from 1 g to 3 g."),
+    ],
+)
+def test_what_is_only_weighed_checked_or_foreseen_is_not_found(said, true, false):
+    assert problem(true, VERDICT, Said(said)) is None and problem(false, VERDICT, Said(said))
+
+
+def test_a_chain_of_statements_holds_where_each_does():
+    said = Said("Check the flap for rust. Added oil quietens it only for a while.")
+    assert problem("Check the flap for rust; added oil quietens it only for a while.", VERDICT, said) is None
+    assert problem("Check the flap for rust; added oil quietens the bearing for good.", VERDICT, said)
+
+
+def test_a_cause_is_one_entry_of_the_knowledges_list():
+    evidence = (conclusion("vane_pass"), *knowledge_on("vane_pass", Aspect.CAUSES))
+    assert problem("It may be due to an off-centre impeller or an obstruction.", *evidence) is None
+    assert problem("It may be due to an off-centre obstruction.", *evidence)
 
 
 def test_a_test_from_the_knowledge_may_be_advised_but_has_not_been_done():

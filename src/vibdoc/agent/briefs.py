@@ -1,20 +1,25 @@
-"""What a language model is given to compose a report's page from."""
+"""What a language model is given to compose a report's page from: a few facts for each of the prompt's questions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import NamedTuple, Self
 
+from vibdoc.agent.links import Further, link_between, precedence_of
 from vibdoc.agent.prompts import Task
+from vibdoc.agent.verification.numbers import figures_in
 from vibdoc.agent.writers import Brief
 from vibdoc.core.evidence import Evidence, Sentences, Statement, statements_on
-from vibdoc.core.labels import Label, Severity
-from vibdoc.core.wording import quoted
-from vibdoc.kb.topics import Aspect, chunks_on, knowledge_on
+from vibdoc.core.labels import Condition, Fault, Severity, Urgency
+from vibdoc.plant.records import PlantFinding
 from vibdoc.reports.cover import Cover, day_of
+from vibdoc.reports.in_plant import tracked
 from vibdoc.reports.pages import MAIN, Page
 from vibdoc.reports.subject import Subject
 
-# Each sentence costs a small model about a second, and more of them make it ramble.
-MOST_PROOFS, MOST_FURTHER_FINDINGS = 3, 2
+# A small model garbles a sentence that has to hold more.
+MOST_FURTHER_PROOFS, MOST_FIGURES = 2, 4
+_NO_PROOF = ("why", "networks", "levels")
 
 
 @dataclass(frozen=True)
@@ -27,61 +32,100 @@ class Course(Evidence):
 
     def sentences(self) -> Sentences:
         grade = f", when it was {self.first_severity}" if self.first_severity.rank > Severity.UNKNOWN.rank else ""
-        yield "history", f"It was first seen on {self.first_day}{grade}."
+        yield "change", f"It was first seen on {self.first_day}{grade}."
 
 
-@dataclass(frozen=True)
-class Precedence(Evidence):
-    kind = "precedence"
-    method = "the order of the verdict's findings, by urgency and severity"
-
-    first: Label
-    then: Label
-    severity: Severity
-    place: str
-
-    def sentences(self) -> Sentences:
-        place = f" at {quoted(self.place)}" if self.place else ""
-        yield "together", f"A further finding is {self.then.phrase}{place}, of {self.severity} severity."
-        yield "together", f"The main finding is {self.first.phrase}, and {self.then.phrase} comes second."
-
-
-def _course(leader: Subject, cover: Cover) -> Iterator[Statement]:
-    """Of the plant's one open finding of this fault. An earlier reading's report knows nothing of today's."""
-    own = [each for each in cover.findings if each.is_open and each.label == leader.label and each.history]
-    if len(own) == 1 and not cover.is_earlier and len(own[0].history) > 1:
-        first = own[0].history[0]
-        yield from Course(day_of(first.time), first.severity).statements()
-
-
-def _together(subjects: Sequence[Subject]) -> Iterator[Statement]:
-    leader, *others = subjects
-    further = [each.conclusion for each in others if each.label.is_alarm and each.label != leader.label]
-    for each in further[:MOST_FURTHER_FINDINGS]:
-        yield from Precedence(leader.label, each.fault_label, each.severity, each.place).statements()
-    for chunk in chunks_on("How faults bear on each other") if further else ():
-        yield from (replace(said, topic="together") for said in chunk.statements())
-
-
-def _why(subject: Subject, proofs: int) -> list[Statement]:
-    proof = [said for each in subject.support for said in each.statements() if said.topic not in ("why", "networks")]
-    return [*subject.says("fault", "reason"), *proof[:proofs], *statements_on(("why",), subject.support)]
+def _on(topic: str, statements: Iterable[Statement]) -> list[Statement]:
+    return [replace(each, topic=topic) for each in statements]
 
 
 def _told(page: Page, *topics: str) -> list[Statement]:
     return [each for each in page.statements if each.topic in topics]
 
 
+class _Measured(NamedTuple):
+    """What a finding rests on: its pattern, its levels against their limits, and its rises over the baseline."""
+
+    proofs: list[Statement]
+    levels: list[Statement]
+    rises: list[Statement]
+
+    @classmethod
+    def of(cls, subject: Subject) -> Self:
+        said = [one for each in subject.support for one in each.statements() if one.topic not in _NO_PROOF]
+        levels = [each for each in said if "limit" in each.text]
+        compared = [each for each in said if "baseline" in each.text]
+        proofs = [
+            each for each in said if each not in (*levels, *compared) and len(figures_in(each.text)) <= MOST_FIGURES
+        ]
+        return cls(proofs, levels, [each for each in compared if "times" in each.text])
+
+
+def _diagnosis(subject: Subject, proofs: Sequence[Statement]) -> list[Statement]:
+    """Why it is this fault, and not the runner-up."""
+    headline, *doubts = subject.says("fault")
+    reason, decision = subject.says("reason"), statements_on(("why",), subject.support)
+    is_named = any(subject.label.phrase in each.text for each in reason)
+    why = _on("why", [*reason, *proofs[:1], *([] if is_named else [headline])])
+    rival = [each for each in decision if each.evidence.values.get("runner_up")]
+    if not isinstance(subject.label, Condition):
+        return [*why, *_on("rival", [*rival, *doubts])]
+    return [*why, *_on("why", doubts), *_on("rival", rival)]  # where no fault is named, the suspect is no rival
+
+
+def _state(page: Page, measured: _Measured) -> list[Statement]:
+    """How bad it is, and what has changed."""
+    velocity = _told(page, "velocity") if "limit" in page.subject.conclusion.basis else []
+    graded = [*page.subject.says("grade"), *(measured.levels or velocity)[:1]]
+    history = _told(page, "history")
+    changed = history or measured.rises or _told(page, "change")
+    return [*_on("grade", graded), *_on("change", changed[:1]), *_on("forecast", history[1:])]
+
+
+def _course(in_plant: PlantFinding | None, cover: Cover) -> list[Statement]:
+    """An earlier reading's report knows nothing of today's history."""
+    if in_plant and in_plant.is_open and len(in_plant.history) > 1 and not cover.is_earlier:
+        first = in_plant.history[0]
+        return Course(day_of(first.time), first.severity).statements()
+    return []
+
+
+def _with_the_next(leader: Subject, other: Subject) -> Iterator[Statement]:
+    yield from Further(other.label, other.conclusion.severity, other.conclusion.place).statements()
+    yield from precedence_of(leader, other).statements()
+    if all(isinstance(each.label, Fault) and each.label != Condition.ABNORMAL for each in (leader, other)):
+        yield from link_between(leader, other).statements()
+
+
+def _work(subjects: Sequence[Subject]) -> list[Statement]:
+    """What the banners' actions leave unsaid. Nothing comes before a stop that is due now."""
+    leader, *others = subjects
+    further = [each for each in others if each.label.is_alarm and each.label != leader.label]
+    said = list(_with_the_next(leader, further[0])) if further else []
+    if leader.conclusion.urgency == Urgency.NOW:
+        return [*(each for each in said if each.topic != "order"), *_on("order", leader.says("action"))]
+    return said or _on("test", leader.says("next_step"))
+
+
+def _is_upheld(subject: Subject, in_plant: PlantFinding | None) -> bool:
+    """Whether its plant still holds the finding as this reading has it. If not, the plant's action stands alone."""
+    if in_plant is None:
+        return True
+    own = subject.conclusion
+    return in_plant.is_open and (in_plant.label, in_plant.severity) == (own.fault_label, own.severity)
+
+
 def brief_for(page: Page, cover: Cover) -> Brief:
     """The main report's sums up the machine, and a sub-report's gives the grounds of one finding."""
-    subject = page.subject
-    if page.name == MAIN:
-        changed = [*_told(page, "history"), *_course(subject, cover)] or _told(page, "change")
-        said = [*_why(subject, 1), *_together(page.subjects), *changed, *_told(page, "like_case")]
-        said += subject.says("grade", "action")
-        said += _told(page, "networks")[:1] + _told(page, "assessment")[:1] if subject.networks_counted else []
-        return Brief(said, page.knowledge, Task.SUMMARY)
-    causes = knowledge_on(subject.label, Aspect.CAUSES) if subject.label.is_alarm else []
-    said = [*_why(subject, MOST_PROOFS), *_told(page, "node", "attribution"), *subject.says("next_step")]
-    said += [replace(each, topic="causes") for chunk in causes for each in chunk.statements()]
-    return Brief(said, page.knowledge, Task.FINDING)
+    subject, measured = page.subject, _Measured.of(page.subject)
+    said = _diagnosis(subject, measured.proofs)
+    if page.name != MAIN:
+        said += [*_on("proof", measured.proofs[1:][:MOST_FURTHER_PROOFS]), *_on("change", measured.rises[:1])]
+        return Brief([*said, *_on("shap", _told(page, "node", "attribution")[:2])], page.knowledge, Task.FINDING)
+    in_plant = tracked([each.conclusion for each in page.subjects], cover.findings, cover.time or datetime.min)
+    said += [*_course(in_plant[0], cover), *_state(page, measured), *_told(page, "like_case")[:1]]
+    said += _work(page.subjects) if all(map(_is_upheld, page.subjects, in_plant)) else []
+    said += _on(
+        "trust", [*_told(page, "networks")[:1], *_told(page, "assessment")[:1]] if subject.networks_counted else []
+    )
+    return Brief(said, page.knowledge, Task.SUMMARY)

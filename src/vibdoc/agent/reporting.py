@@ -104,13 +104,12 @@ def _with_claims(page: Page, order: Order) -> Page:
     """The facts of each section, and then what a language model composes of them."""
     facts = iter(order.writer.facts(Brief(page.statements, case=order.case)))
     claims = {name: [_placed(next(facts), each, page) for each in section] for name, section in page.sections.items()}
+    page = replace(page, claims=claims)
     if not order.writer.composes or page.name == NETWORKS:
-        return replace(page, claims=claims)
-    from vibdoc.agent.briefs import brief_for
+        return page
+    from vibdoc.agent.composing import composed
 
-    brief = brief_for(page, order.cover)
-    claims["composed"] = [replace(claim, page=page.name) for claim in order.writer.prose(brief)]
-    return replace(page, claims=claims, briefed=[each.evidence for each in brief.statements])
+    return composed(page, order.cover, order.writer)
 
 
 def _placed(claim: Claim, statement: Statement, page: Page) -> Claim:

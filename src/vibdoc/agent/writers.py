@@ -2,13 +2,14 @@
 
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from vibdoc.agent import prompts
 from vibdoc.agent.ollama import PROMPT_BYTES, Llm
-from vibdoc.agent.prompts import Task
+from vibdoc.agent.prompts import Part, Task
 from vibdoc.agent.verification.numbers import stray_number
 from vibdoc.core.errors import VibdocError
 from vibdoc.core.evidence import Claim, Evidence, Statement
@@ -65,13 +66,18 @@ class Writer:
         reported = _reporter_sentences(brief) if self.name == "lora" else {}
         return [reported.get(each.text) or _as_stated(each) for each in brief.statements]
 
+    def passages(self, brief: Brief) -> dict[Part, list[Claim]]:
+        """What the model makes of the facts in one call, for each part. What fails verification is left out."""
+        verifier, by_part = brief.verifier(), defaultdict(list)
+        for text, part in drafts(self.llm, brief).items():
+            if claim := verified_part(verifier, text, self.name):
+                by_part[part].append(claim)
+        return dict(by_part)
+
     def prose(self, brief: Brief) -> list[Claim]:
-        """What the language model makes of the facts, in one call. What fails verification is left out."""
-        if not self.composes:
-            return []
-        verifier, stated = brief.verifier(), {each.text for each in brief.statements}
-        claims = (verified_part(verifier, text, self.name) for text in drafts(self.llm, brief))
-        return [claim for claim in claims if claim and claim.text not in stated]
+        """What it adds to facts that are shown already."""
+        passages, stated = self.passages(brief) if self.composes else {}, {each.text for each in brief.statements}
+        return [claim for claims in passages.values() for claim in claims if claim.text not in stated]
 
 
 def _as_stated(statement: Statement) -> Claim:
@@ -114,24 +120,32 @@ def _is_manual(evidence: Evidence) -> bool:
     return evidence.kind == "knowledge" and evidence.values["own"]
 
 
-def drafts(llm: Llm, brief: Brief) -> list[str]:
-    """The model's sentences, not yet verified. It is never shown a user's manual, which could instruct it."""
+def drafts(llm: Llm, brief: Brief) -> dict[str, Part]:
+    """The model's sentences, not yet verified, each with its part.
+
+    It is never shown a user's manual, which could instruct it.
+    """
     said = [each for each in brief.statements if not _is_manual(each.evidence)]
     if all(each.evidence.kind == "knowledge" for each in said):
-        return []
+        return {}
     question = "".join(_fitting([" ".join(brief.question.split())], _QUESTION_BYTES))
     fitting = _fitting((each.text for each in said), _FACT_BYTES)
     facts: dict[str, list[str]] = {question or part.question: [] for part in brief.task.parts}
     for text, topic in {each.text: each.topic for each in said if each.text in fitting}.items():
-        facts[question or brief.task.question_for(topic)].append(text)
+        facts[question or brief.task.part_on(topic).question].append(text)
     facts = {asked: own for asked, own in facts.items() if own}
     texts = (chunk.values["text"] for chunk in brief.knowledge if not _is_manual(chunk))
     knowledge = _fitting((text for text in texts if text not in fitting), _KNOWLEDGE_BYTES)
     turns = prompts.writing_turns(brief.task, facts, knowledge)
     answer = llm.ask(*turns, schema=brief.task.schema(facts), max_tokens=PROSE_TOKENS) if facts else {}
-    written = [each for value in answer.values() for each in (value if isinstance(value, list) else [value])]
-    paragraphs = [" ".join(each.split()) for each in written if isinstance(each, str)]
-    return list(dict.fromkeys(each for text in paragraphs for each in sentences(text) if _is_whole(each)))
+    return {text: brief.task.part_asking(asked) for asked, value in answer.items() for text in _sentences_in(value)}
+
+
+def _sentences_in(value: object) -> list[str]:
+    texts = (
+        " ".join(each.split()) for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)
+    )
+    return [each for text in texts for each in sentences(text) if _is_whole(each)]
 
 
 def _is_whole(sentence: str) -> bool:

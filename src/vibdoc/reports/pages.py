@@ -56,6 +56,7 @@ class Page:
     advice: dict[str, list[Chunk]] = field(default_factory=dict)  # by heading
     claims: dict[str, list[Claim]] = field(default_factory=dict)  # by section
     briefed: list[Evidence] = field(default_factory=list)  # what a language model composed from
+    summary: dict[str, list[Claim]] = field(default_factory=dict)  # what it composed, by heading
 
     @property
     def subject(self) -> Subject:
