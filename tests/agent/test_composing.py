@@ -37,7 +37,7 @@ def composed(case, folder, answer):
         report = report_on(case, folder, Writer("ollama", llm))
     assert not verify_report(folder)
     before, _, rest = report.path.read_text(encoding="utf-8").partition("The facts in vibdoc's own words")
-    return report, before + rest.partition("</details>")[2], requests[0]
+    return report, before + rest.partition("</aside>")[2], requests[0]
 
 
 def written(report):
@@ -48,8 +48,8 @@ def test_a_retold_fact_is_folded_away_and_one_that_was_told_wrongly_stands_in_it
     wrong = "Mend the outer race defect first, as it is more urgent than the misalignment."
     report, shown, _ = composed(case, tmp_path, {TOGETHER: LINKED, FIRST: wrong})
     assert written(report) == [LINKED] and LINKED in shown and ORDER in shown and wrong not in shown
-    assert LINK not in shown and LINK in report.path.read_text(encoding="utf-8")
-    assert shown.count(">The recording shows misalignment.<") <= 1
+    assert LINK not in shown and report.path.read_text(encoding="utf-8").count(LINK) == 2  # folded, and for print
+    assert ">The recording shows misalignment.<" in shown  # a sentence under another heading does not retell it
     assert f">{case.verdict.maintenance_action}<" in shown
 
 

@@ -37,20 +37,26 @@ def _telling(passages: dict[Part, list[Claim]], brief: Brief) -> dict[Part, list
     }
 
 
+def _is_retold(fact: Claim, heading: str, passages: dict[Part, list[Claim]]) -> bool:
+    """Only under its own heading: a test that speaks of a dry bearing does not say that one is suspected."""
+    prose = (claim for part, own in passages.items() if part.heading == heading for claim in own)
+    return any(retells(claim.text, fact.text) for claim in prose)
+
+
 def composed(page: Page, cover: Cover, writer: Writer) -> Page:
     """The page with its summary. A fact that the model left out or got wrong stands in it as the template has it."""
     brief = brief_for(page, cover)
     passages = _telling(writer.passages(brief), brief)
-    if not (prose := [claim.text for own in passages.values() for claim in own]):
+    if not any(passages.values()):
         return page
     moved = _to_move(page, brief)
     facts = [replace(claim, page=page.name) for claim in writer.facts(Brief(moved))]
-    retold = [fact for fact in facts if any(retells(sentence, fact.text) for sentence in prose)]
-    untold = [(each.topic, fact) for each, fact in zip(moved, facts, strict=True) if fact not in retold]
+    placed = [(brief.task.part_on(each.topic), fact) for each, fact in zip(moved, facts, strict=True)]
+    retold = [fact for part, fact in placed if _is_retold(fact, part.heading, passages)]
     summary: dict[str, list[Claim]] = {}
     for part in brief.task.parts:
         written = [replace(claim, page=page.name) for claim in passages.get(part, ())]
-        if own := written + [fact for topic, fact in untold if brief.task.part_on(topic) == part]:
+        if own := written + [fact for place, fact in placed if place == part and fact not in retold]:
             summary.setdefault(part.heading, []).extend(own)
     texts = {each.text for each in moved}
     claims = {name: [claim for claim in own if claim.text not in texts] for name, own in page.claims.items()}
