@@ -207,11 +207,12 @@ def test_a_template_report_imports_no_agent_framework_and_no_torch(saved_report,
 
 
 def test_a_language_models_sentences_are_shown_as_its_own_and_stay_checked(files, tmp_path):
-    true, false = "The recording shows a defect of the outer race.", "The velocity is 99 mm/s."
+    true, false = "The envelope shows the harmonics of an outer race defect.", "The velocity is 99 mm/s."
     with ollama_server.scripted({"sentences": []}, {"sentences": [true, false]}) as (llm, requests):
         written = report_on(Case(files["outer_race"], Settings(**SETTINGS)), tmp_path, Writer("ollama", llm))
     assert [each["text"] for each in written.content["claims"] if each["writer"] == "ollama"] == [true]
-    assert f"{true} Written by ollama" in text_of(tmp_path / "finding-1.html")
+    summary, mark, _ = text_of(tmp_path / "finding-1.html").partition("Written by ollama")
+    assert mark and f"Diagnosis. {true}" in summary
     assert len(requests) == 2 and not verify_report(tmp_path)
 
 
