@@ -50,17 +50,25 @@ def test_a_retold_fact_is_folded_away_and_one_that_was_told_wrongly_stands_in_it
     assert written(report) == [LINKED] and LINKED in shown and ORDER in shown and wrong not in shown
     assert LINK not in shown and report.path.read_text(encoding="utf-8").count(LINK) == 2  # folded, and for print
     assert ">The recording shows misalignment.<" in shown  # a sentence under another heading does not retell it
-    assert f">{case.verdict.maintenance_action}<" in shown
+    assert (
+        shown.index(f">{case.verdict.maintenance_action}<") < shown.index(LINKED) < shown.index(">Outer race defect<")
+    )
 
 
 def test_with_no_sentence_that_tells_a_whole_fact_the_page_is_the_templates(case, tmp_path):
-    report, shown, _ = composed(case, tmp_path, {RIVAL: "A bent shaft is less likely."})
+    report, shown, _ = composed(case, tmp_path, {RIVAL: "A bent shaft is less likely.", FIRST: "It is misalignment."})
     assert not written(report) and 'class="composed"' not in shown
 
 
-def test_no_work_is_advised_where_the_plant_holds_the_finding_otherwise(case, tmp_path, monkeypatch):
+@pytest.mark.parametrize("held", [{"is_open": False}, {"late": True}, {"severity": "minor"}])
+def test_no_work_is_advised_where_the_plant_holds_the_finding_otherwise(case, tmp_path, monkeypatch, held):
+    def tracked(conclusions, *_):
+        usual = {"is_open": True, "late": False, "history": ()}
+        own = ({"label": each.fault_label, "severity": each.severity} for each in conclusions)
+        return [SimpleNamespace(**usual | each | held) for each in own]
+
     assert FIRST in composed(case, tmp_path, {})[2]["format"]["required"]
-    monkeypatch.setattr(briefs, "tracked", lambda own, *_: [SimpleNamespace(is_open=False)] * len(own))
+    monkeypatch.setattr(briefs, "tracked", tracked)
     assert FIRST not in composed(case, tmp_path, {})[2]["format"]["required"]
 
 

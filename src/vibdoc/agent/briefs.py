@@ -108,11 +108,12 @@ def _work(subjects: Sequence[Subject]) -> list[Statement]:
 
 
 def _is_upheld(subject: Subject, in_plant: PlantFinding | None) -> bool:
-    """Whether its plant still holds the finding as this reading has it. If not, the plant's action stands alone."""
+    """Whether its plant holds the finding as this reading does, and it is not late. Else its action stands alone."""
     if in_plant is None:
         return True
     own = subject.conclusion
-    return in_plant.is_open and (in_plant.label, in_plant.severity) == (own.fault_label, own.severity)
+    is_pending = in_plant.is_open and not in_plant.late
+    return is_pending and (in_plant.label, in_plant.severity) == (own.fault_label, own.severity)
 
 
 def brief_for(page: Page, cover: Cover) -> Brief:

@@ -29,12 +29,13 @@ def _to_move(page: Page, brief: Brief) -> list[Statement]:
 
 
 def _telling(passages: dict[Part, list[Claim]], brief: Brief) -> dict[Part, list[Claim]]:
-    """A sentence that tells no fact in full would only stand beside it, and say half of it again."""
-    facts = [each.text for each in brief.statements]
-    return {
-        part: [each for each in own if any(retells(each.text, fact) for fact in facts)]
-        for part, own in passages.items()
-    }
+    """A sentence that tells none of its facts in full would only stand beside them, and say half of one again."""
+
+    def tells(claim: Claim, part: Part) -> bool:
+        own = (each for each in brief.statements if brief.task.part_on(each.topic).heading == part.heading)
+        return any(retells(claim.text, each.text) for each in own)
+
+    return {part: [claim for claim in own if tells(claim, part)] for part, own in passages.items()}
 
 
 def _is_retold(fact: Claim, heading: str, passages: dict[Part, list[Claim]]) -> bool:
