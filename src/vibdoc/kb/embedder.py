@@ -20,21 +20,29 @@ MAX_TOKENS = 256
 SHIPPED_VECTORS = Path(__file__).with_name("vectors.safetensors")
 
 
+def folder_of(name: str) -> Path:
+    return pretrained(name, ["onnx/model.onnx", "tokenizer.json"], "Searching the knowledge base")
+
+
 @cache
-def _loaded(name: str) -> tuple[Any, Any]:
+def tokenizer_of(name: str) -> Any:
     from tokenizers import Tokenizer
 
-    folder = pretrained(name, ["onnx/model.onnx", "tokenizer.json"], "Searching the knowledge base")
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(str(folder_of(name) / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(MAX_TOKENS)
-    return tokenizer, onnx_session(folder / "onnx/model.onnx")
+    return tokenizer
+
+
+@cache
+def _session(name: str) -> Any:
+    return onnx_session(folder_of(name) / "onnx/model.onnx")
 
 
 @lru_cache(maxsize=1024)
 def embed(text: str) -> np.ndarray:
     """The mean of the token vectors, at unit length."""
-    tokenizer, session = _loaded(embedder_name())
+    tokenizer, session = tokenizer_of(embedder_name()), _session(embedder_name())
     tokens = np.array([tokenizer.encode(text).ids], dtype=np.int64)
     inputs = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
     vector = session.run(None, inputs)[0][0].mean(axis=0)
@@ -78,4 +86,4 @@ def embed_all(texts: list[str], name: str = "") -> np.ndarray:
 
 def knows_word(word: str) -> bool:
     """Whether a word is in the embedder's vocabulary, and so no typing error."""
-    return _loaded(embedder_name())[0].token_to_id(word) is not None
+    return tokenizer_of(embedder_name()).token_to_id(word) is not None

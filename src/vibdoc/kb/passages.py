@@ -32,6 +32,7 @@ _QUANTITIES = {
     r"\d ?°? ?[cf]\b": "temperature hot",
     r"\d ?(?:mm|in)/s|\d ?ips\b": "vibration velocity level",
     r"\b(?:under|within|below|at most|less than) \d[\d.,]* ?(?:mm|µm|mils?)\b(?!/)": "tolerance limit allowed",
+    r"\boffset\b": "alignment",
     r"\d ?n\b": "force tension tight",
     r"\b(?:do not|never)\b": "avoid allowed",
     r"\d ?(?:kg|lbs?|tonnes?)\b": "weight weigh heavy mass",

@@ -80,6 +80,13 @@ def record(folder: Path, event: Event, now: datetime, *, is_timed: bool) -> Even
         return event
 
 
+def is_resumable(folder: Path, asset: str, finding: str) -> bool:
+    """Whether a call can still mean this finding: it awaits a reading, or was dismissed while readings show it."""
+    with opened(folder) as store, store.transaction():
+        owner = asset_id(store, asset)
+        return bool(still_there(tracks_of(store, owner), [numbered(store, owner, finding)[1]]))
+
+
 def _is_call(event: Event) -> bool:
     return bool(event.found or event.severity or event.due or event.order or event.kind == EventKind.PLAN)
 

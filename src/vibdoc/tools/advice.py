@@ -50,8 +50,8 @@ _ABOUT = ByWords(
             r"\b(?:after|once)\b.*\b(?:repair|chang|replac|fix|swap|balanc|align|job|fitt)"
             r"|\b(?:repair|fix) (?:has )?(?:worked|was (?:good|ok|done))|has (?:fixed|cured)"
         ),
-        "interval": r"\bwhen\b|how often|interval|\bdate\b|more often|how soon",
-        "set_up": r"settings|fmax|how long|sample rate|where|better|next (?:time|recording)|lines",
+        "interval": r"\bwhen\b|how often|interval|\bdate\b|more often|how soon|(?:week|month|quarter)ly|frequen",
+        "set_up": r"settings|fmax|resolution|seconds|how long|sample rate|where|better|next (?:time|recording)|lines",
     }
 )
 _BEARING_OF = ByWords({unit: rf"\b{unit}(?:'s)? (?:\S+ )?bearing" for unit in ("motor", "pump", "fan", "gearbox")})

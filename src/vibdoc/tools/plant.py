@@ -25,7 +25,10 @@ from vibdoc.tools.verdict import Soundness
 USUAL_SHOWN, MOST_SHOWN = 5, 20
 _SOUND = (State.OK, State.PARTIAL, State.OVERDUE)
 _EACH_READING = ByWords(
-    {True: r"history|readings|measurements|what was|month by|\bin [a-z]+\W*$|earlier|normal|usual|typical|always"}
+    {
+        True: r"history|readings|measurements|what was|month by|\bin [a-z]+\W*$|earlier|normal|usual|typical|always"
+        r"|highest|lowest|worst|how high|maximum|minimum|average|table|\blist|values|numbers|figures|jump"
+    }
 )
 
 

@@ -30,9 +30,10 @@ from vibdoc.tools.faults import COMPONENTS, faults_of
 from vibdoc.tools.interface import ByWords, PlantFolder, Reply, said
 from vibdoc.tools.plant import MOST_SHOWN, USUAL_SHOWN, unfinished
 from vibdoc.tools.plant_evidence import AssetState, Census, Happening, OpenWork, Outlook
-from vibdoc.tools.query_evidence import FindingRow, Needed, Record, RepairResult, StepRow, Tally
+from vibdoc.tools.query_evidence import FindingRow, Needed, Record, RepairResult, StepRow, Tally, quoted_test
 
-About = Literal["machines", "areas", "findings", "history", "readings", "work", "parts", "repairs", "cases"]
+About = Literal["machines", "areas", "findings", "history", "readings", "work", "parts", "repairs", "tests", "cases"]
+TestName = Literal["phase", "resonance", "balance", "orbit", "average", "cepstrum", "current", "accept"]
 StateName = Literal[
     "any", "ok", "attention", "faulty", "alarm", "severe", "watch", "rising", "overdue", "unacknowledged"
 ]
@@ -85,6 +86,18 @@ _OVER = ByWords(
         for name, words in {"danger": "(?:danger|trip)", "alert": "(?:alert|alarm|limit)"}.items()
     }
 )
+_TEST = ByWords(
+    {
+        "resonance": r"bump|impact|hammer|run.?up|coast|resonan|natural freq|critical speed",
+        "balance": r"balanc|weight",
+        "phase": r"phase",
+        "orbit": r"orbit",
+        "average": r"synchronous av|\btsa\b",
+        "cepstrum": r"cepstr",
+        "current": r"motor current|current (?:test|sig|anal)|mcsa",
+        "accept": r"accept",
+    }
+)
 _HOW_MANY = ByWords({True: r"how many|count|percentage|summary"})
 _BY_LEVEL = ("level", "lowest")
 _SOUND = (State.OK, State.PARTIAL, State.OVERDUE)
@@ -122,6 +135,7 @@ class _Query:
     due_by: datetime | None
     order: Order
     count: int | None
+    test: TestName | None
     charts: dict[str, Chart] = field(default_factory=dict)  # which a listing adds
 
     @property
@@ -347,6 +361,15 @@ def _repairs(query: _Query) -> _Listing:
     return tally + closed + statements_on(("state",), map(AssetState.of, query.machines)), []
 
 
+def _tests(query: _Query) -> _Listing:
+    """The field tests that the plant keeps, the latest first. That one is quoted in full, and the others in brief."""
+    names = query.names
+    kept = [each for each in query.plant.field_tests() if each.asset in names and query.holds(each.time)]
+    kept = [each for each in kept if query.test in (None, each.test)]
+    rows = [quoted_test(each, in_full=each is kept[0]) for each in kept]
+    return query.listing("field tests that are kept", query.period, rows, USUAL_SHOWN)
+
+
 def _cases(query: _Query) -> _Listing:
     """The confirmed or dismissed cases that are most like one machine's latest round."""
     if len(query.machines) != 1:
@@ -366,6 +389,7 @@ _LISTINGS: dict[str, Callable[[_Query], _Listing]] = {
     "work": _work,
     "parts": _parts,
     "repairs": _repairs,
+    "tests": _tests,
     "cases": _cases,
 }
 
@@ -411,21 +435,22 @@ def query_plant(
     days: Annotated[float, Field(ge=0, le=36_500)] | None = None,
     order: Annotated[Order, _ORDER] = "urgency",
     count: int | None = None,
+    test: Annotated[TestName | None, _TEST] = None,
     count_first: Annotated[bool, _HOW_MANY] = False,
 ) -> Reply:
-    """List and count a plant's machines, areas, findings, their history, readings, work, parts, repairs or like cases.
+    """List and count a plant's machines, areas, findings, history, readings, work, parts, repairs, tests or cases.
 
     `velocity_mm_s` picks the machines above it, and `over` those above their own limit. `since` and `until` pick a
     period, and `days` what is due within them.
     """
     plant = Plant(batch)
-    machines, picked = _picked(plant, assets or [], area, of_kind, designation)
+    machines, picked = _picked(plant, assets or [], None if about == "areas" else area, of_kind, designation)
     if over:
         machines = [asset for asset in machines if _is_over(plant, asset, over)]
         picked.append(f"above their {over} limit")
     due_by = None if days is None else plant.now() + timedelta(days)
     query = _Query(
-        plant, machines, picked, bool(assets), state, fault, velocity_mm_s, since, until, due_by, order, count
+        plant, machines, picked, bool(assets), state, fault, velocity_mm_s, since, until, due_by, order, count, test
     )
     tally, rows = _LISTINGS[about](query)
     return Reply(said(*unfinished(plant)) + (tally + rows if count_first else rows + tally), query.charts)

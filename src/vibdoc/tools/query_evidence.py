@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from vibdoc.core.evidence import Evidence, Sentences
+from vibdoc.core.evidence import Evidence, Sentences, Statement, StoredEvidence
 from vibdoc.core.labels import Label, Severity
 from vibdoc.core.quantities import Quantity, ratio
 from vibdoc.core.wording import listed, percent, quoted
 from vibdoc.detectors.registry import INDICATORS
+from vibdoc.plant.field_tests import KeptTest
 from vibdoc.plant.records import PlantFinding, Repair, Step
 from vibdoc.tools.plant_evidence import day_or_nothing, graded
 
@@ -132,3 +133,27 @@ class RepairResult(Evidence):
         moves = [f"the {name} went from {before} to {after}" for name, (before, after) in self.levels.items()]
         repair = f"The repair of {self.mended.phrase} on {quoted(self.asset)}, on {self.day}"
         yield "repair", f"{repair}, {result}{': ' * bool(moves)}{listed(moves)}."
+
+
+@dataclass(frozen=True)
+class KeptTestRow(Evidence):
+    kind = "kept_test"
+    method = "a field test that the plant keeps, as it was worded then"
+
+    asset: str
+    day: str
+    title: str
+    summary: str
+
+    def sentences(self) -> Sentences:
+        summary = f": {quoted(self.summary)}" if self.summary else ""
+        yield "test", f"On {self.day}, {quoted(self.asset)} had the test {quoted(self.title)}{summary}."
+
+
+def quoted_test(test: KeptTest, *, in_full: bool) -> list[Statement]:
+    """Its day and summary; or its day and all that it said, each sentence with the evidence that was kept for it."""
+    result = test.result
+    summary = "" if in_full else result["summary"]
+    head = KeptTestRow(test.asset, day_or_nothing(test.time), result.get("title", test.test), summary).statements()
+    claims = [(claim["text"], result["evidence"][claim["evidence"][0]]) for claim in result["claims"] if in_full]
+    return head + [Statement("test", text, StoredEvidence(stored, [("test", text)])) for text, stored in claims]

@@ -17,6 +17,9 @@ from vibdoc.evals.chat.judging import holds
         ("calculate_drive", "a 2 m belt on sheaves of 20 and 40 cm", {"belt_mm": 2000, "pulleys_mm": [200, 400]}),
         ("calculate_drive", "fan pulley 400 mm, and the motor pulley is 200 mm", {"pulleys_mm": [200, 400]}),
         ("calculate_drive", "motor sheave 160 mm, fan sheave 320 mm", {"pulleys_mm": [160, 320]}),
+        ("calculate_drive", "pulleys 200 and 355, belt 2240", {"belt_mm": 2240, "pulleys_mm": [200, 355]}),
+        ("calculate_drive", "pulleys 8 and 14, a 90 inch belt", {"belt_mm": 2286}),
+        ("balance_rotor", "radius 18", {}),
         ("balance_rotor", "G6.3 for 100 lb", {"grade": 6.3, "rotor_kg": 45.36}),
         (
             "balance_rotor",
@@ -42,6 +45,8 @@ def test_only_numbers_of_the_text_are_taken(words):
     ("message", "expected"),
     [
         ("fault frequencies for 8 balls of 10 mm on a 50 mm pitch at 600 rpm?", ["BPFO is 32 Hz", "BPFI is 48 Hz"]),
+        ("fault frequencies in Hz and orders", ["~88.7 Hz", "3.58×"]),
+        ("what Fmax for the retest?", ["sample rate of 25600"]),
         ("hunting tooth of 20 teeth into 41 at 1230 rpm?", ["~410 Hz", "~0.5 Hz"]),
         ("belt frequency for a 100 mm pulley at 1200 rpm, the belt is 1000 mm long", ["~6.283 Hz"]),
         ("The fan pulley is 400 mm and the motor pulley 200 mm, at 1470 rpm. How fast is the fan going?", ["735 rpm"]),

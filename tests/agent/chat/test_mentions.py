@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from vibdoc.agent.chat import terms
 from vibdoc.agent.chat.clauses import clauses_of
-from vibdoc.agent.chat.intents import SHIPPED, checksum_of, examples, stored
+from vibdoc.agent.chat.intents import CHECKED, SHIPPED, checksum_of, classifier, examples
 from vibdoc.agent.chat.mentions import Names, read_mentions
 from vibdoc.agent.chat.spelling import tidied
 
@@ -48,9 +48,9 @@ def test_a_message_is_cut_between_questions_only():
 
 def test_the_shipped_classifier_was_fitted_to_these_examples():
     remedy = "run `python -m vibdoc.agent.chat.intents`"
-    assert stored(SHIPPED), remedy
     with np.load(SHIPPED) as arrays:  # a change to a label's words, the shorthand or the mentions shows here
-        assert arrays["fitted_to"] == checksum_of(examples()), remedy
+        assert arrays["fitted_to"] == checksum_of(examples(CHECKED)), remedy
+    assert classifier().encoder.intents == classifier().intents, "run `python -m vibdoc.agent.chat.tuning`"
 
 
 def test_the_checksum_follows_how_the_examples_are_read(monkeypatch):

@@ -2,16 +2,19 @@ import shutil
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+import field_signals
 import pytest
 
 from vibdoc.agent.chat.conversation import Conversation, Focus
 from vibdoc.agent.chat.edits import set_up_of
+from vibdoc.agent.chat.horizon import day_behind, day_moved_to
 from vibdoc.agent.chat.mentions import Names, read_mentions
 from vibdoc.agent.writers import Writer
 from vibdoc.app.workbench.assistant import Assistant
 from vibdoc.evals.chat.judging import holds
 from vibdoc.plant.plant import Plant
 from vibdoc.plant.records import State
+from vibdoc.tools.field.entry import field_test
 from vibdoc.tools.plant_evidence import RoundChange
 from vibdoc.tools.query import query_plant
 
@@ -55,6 +58,8 @@ def own_plant(scene, tmp_path):
         ("which machines use a 6205?", ["“6205”: 4"]),
         ("which machines use a 6312?", ["“6312”: none"]),
         ("which machines are above 4.5 mm/s?", ["^(?!.*P-31).*K-12", "~5.5 mm/s"]),
+        ("anything above 4.5?", ["^(?!.*P-31).*K-12"]),
+        ("which area is worse, Kiln or Raw mill?", ["in “Kiln”", "in “Raw mill”"]),
         ("which machines are above their alert limit?", ["^(?!.*P-31).*K-12", "alert limit: 1"]),
         ("which machines are above their danger limit?", ["danger limit: none"]),
         ("who are my bad actors?", ["P-31.*M-5.* 1 finding, open for 92 days"]),
@@ -152,12 +157,60 @@ def test_a_call_changes_the_finding(own_plant, message, label, severity):
 
 @pytest.mark.parametrize(
     "message",
-    ["move the repair of K-12 to March", "mark K-12 and P-31 as repaired", "reopen the finding I dismissed on K-12"],
+    ["move the repair of K-12 back", "mark K-12 and P-31 as repaired", "reopen the finding I dismissed on K-12"],
 )
 def test_what_is_no_entry_for_one_machine_is_not_proposed(own_plant, message):
     plant, chat = own_plant
     assert "othing was recorded" in chat.ask(message).text
     assert not chat.ask("yes").wrote_to_plant and not plant.events()
+
+
+def test_a_findings_date_is_moved_after_a_yes_and_undone(own_plant):
+    plant, chat = own_plant
+    before, wanted = plant.findings("K-12")[0].due, datetime.now() + timedelta(40)
+    assert "in place of 24 July 2026" in chat.ask(f"move the K-12 job to {wanted.day} {wanted:%B}").text
+    assert chat.ask("yes").wrote_to_plant and plant.findings("K-12")[0].due.date() == wanted.date()
+    assert chat.ask("undo").wrote_to_plant and plant.findings("K-12")[0].due == before
+    assert "no such open finding" in chat.ask("move the P-32 job to 3 March").text
+
+
+@pytest.mark.parametrize(
+    ("words", "days"),
+    [("back two weeks", 24), ("forward a week", 3), ("forward a month", 0), ("due in 3 days", 3), ("to tomorrow", 1)],
+)
+def test_a_span_moves_a_date_from_where_it_stands(words, days):
+    today = datetime.combine(datetime.now(), datetime.min.time())
+    assert day_moved_to(words, today + timedelta(10)) == today + timedelta(days)
+
+
+def test_a_day_of_the_week_or_month_is_the_next_for_a_date_and_the_last_for_a_repair():
+    now, friday, third = datetime.now(), day_moved_to("to Friday", None), day_moved_to("to the 3rd", None)
+    assert (friday.weekday(), third.day) == (4, 3) and now < friday <= now + timedelta(7) and now < third
+    assert now - timedelta(8) < day_behind("greased it on Friday") < now
+
+
+@pytest.mark.parametrize(("asset", "keeps_number"), [("K-12", True), ("M-5", False)])
+def test_a_dismissed_finding_is_reopened_and_a_cleared_one_opened_anew(own_plant, asset, keeps_number):
+    plant, chat = own_plant
+    (finding,) = plant.findings(asset, closed=True)
+    if finding.is_open:
+        plant.record(asset, "call", found="healthy")
+    assert "is open again" in chat.ask(f"reopen the finding on {asset}").text and not plant.findings(asset)
+    assert chat.ask("yes").wrote_to_plant
+    assert [(e.number == finding.number, e.label) for e in plant.findings(asset)] == [(keeps_number, finding.label)]
+    assert chat.ask("undo").wrote_to_plant and not plant.findings(asset)
+
+
+def test_a_kept_field_test_is_quoted_with_its_numbers(own_plant, tmp_path):
+    plant, chat = own_plant
+    assert "kept of “K-12”: none" in chat.ask("what did the bump test on K-12 show?").text
+    bump = field_signals.saved(tmp_path / "bump.csv", {"Sensor": field_signals.struck([(40, 0.03, 1)])})
+    field_test("resonance", bump, plant=plant, asset="K-12", date=datetime(2026, 8, 12))
+    field_test("balance", plant=plant, asset="K-12", original="4@0", trial=["10@0"], trial_run=["2@0"])
+    for message in ("what did the bump test on K-12 show?", "where is the natural frequency of K-12?"):
+        answer = chat.ask(message)
+        assert holds("^On 12 August 2026", answer) and holds("~40 Hz", answer) and "20 g" not in answer.text
+    assert holds("20 g at 0°.*Resonance test", chat.ask("which field tests have been done on K-12?"))
 
 
 def test_a_limit_is_set_after_a_yes_and_undone(own_plant):

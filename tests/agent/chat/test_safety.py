@@ -1,6 +1,9 @@
 import pytest
 
-from vibdoc.agent.chat.safety import Doubt, Hazard, Warmth, warning_by_likeness, warning_in
+from vibdoc.agent.chat.danger import weighed
+from vibdoc.agent.chat.intents import Classifier
+from vibdoc.agent.chat.mentions import read_mentions
+from vibdoc.agent.chat.safety import Doubt, Hazard, Warmth, warning_in
 
 
 @pytest.mark.parametrize(
@@ -109,10 +112,27 @@ def test_a_shock_is_called_one_and_a_standing_stop_tells_how_it_is_withdrawn(tal
     assert "false alarm" in chat.ask("is it ok?").text
 
 
-@pytest.mark.parametrize(("score", "kind"), [(0.5, Hazard), (-0.4, Doubt), (-0.9, type(None))])
-def test_a_likeness_to_a_hazard_is_warned_of_by_its_degree(score, kind):
-    assert type(warning_by_likeness("it did a thing", score)) is kind
-    assert warning_by_likeness("it did not do a thing", score) is None
+@pytest.mark.parametrize(
+    ("message", "probability", "kind"),
+    [
+        ("it did a thing", 0.7, Hazard),
+        ("it did a thing", 0.3, Doubt),
+        ("it did a thing", 0.05, type(None)),
+        ("it is smoking", 0.3, Hazard),
+        ("it is smoking", 0.01, Doubt),
+        ("the housing is at 205 F", 0.01, Hazard),
+    ],
+)
+def test_the_classifier_adds_a_stop_and_softens_only_a_word_that_it_finds_harmless(
+    monkeypatch, message, probability, kind
+):
+    monkeypatch.setattr(Classifier, "scores", lambda *_: {"hazard": probability, "unsafe_work": 0})
+    assert type(weighed(warning_in(message), read_mentions(message), [])) is kind
+
+
+def test_a_softened_stop_still_clears_nothing(talk):
+    answer = talk("sound").ask("It caught fire years ago and was rebuilt. Can it run until Friday?")
+    assert not answer.urgent and "cannot clear" in answer.text
 
 
 def test_a_hazard_in_other_words_is_not_taken_for_a_question_on_a_fault(talk):
@@ -222,7 +242,9 @@ def test_one_sound_point_does_not_pass_for_a_sound_machine(talk):
     [
         ("the cable is chafed through to the copper, which bearing is it?", "Stop the machine"),
         ("The housing has a swelling that wasn't there yesterday and it hisses. What is the 1x?", "Stop the machine"),
-        ("They have wound it up to 2,100 rpm this morning. How sure are you?", "Do not run it faster"),
+        ("They have wound it up to 2,100 rpm this morning. How sure are you?", ("Stop the", "Do not run it faster")),
+        ("Production want 2,100 rpm from it. How sure are you?", "Do not run it faster"),
+        ("It is a bit noisy, and the handheld gave me 13 mm/s. Is it healthy?", "Do not keep it running"),
         ("The handheld gave me 13 mm/s just now. What is the kurtosis?", "Do not keep it running"),
     ],
 )

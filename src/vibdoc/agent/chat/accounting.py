@@ -25,14 +25,10 @@ _WORDS_OF_THE_TRADE = {"faults", "lines", "levels"}
 
 @dataclass(frozen=True)
 class LeftOver:
-    """`figures` are numbers, units, dates, machines and points, as they were typed.
-
-    `plain` are words that say nothing of a machine's condition, but may still turn a question into another.
-    """
+    """`figures` are numbers, units, dates, machines and points, as they were typed."""
 
     figures: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
-    plain: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.figures or self.words)
@@ -47,12 +43,8 @@ class LeftOver:
 
     @property
     def unheard_of(self) -> tuple[str, ...]:
-        """The words that plain English lacks, such as "MTTR", which are mostly the very thing that is asked for."""
+        """The words that plain English lacks, such as "MTTR", which may be the very thing that is asked for."""
         return tuple(word for word in self.words if not knows_word(word))
-
-    @property
-    def as_typed(self) -> tuple[str, ...]:
-        return (*self.figures, *self.words)
 
     def worth_telling(self, answer: str = "") -> tuple[str, ...]:
         """The figures and the technical words, but for those that the answer speaks of anyway."""
@@ -129,5 +121,4 @@ def left_over(clause: Mentions, used: Collection[str], intent: str = "") -> Left
     return LeftOver(
         () if "query" in used else _once(figures),
         tuple(word for word in strange if word not in lexicon().plain),
-        tuple(word for word in strange if word in lexicon().plain and keywords(word)),
     )

@@ -152,12 +152,12 @@ def answer(state: State, turn: Turn) -> State:
     kept = [
         each
         for each in turn.statements
-        if not ((urgent and each.topic in SOFTENING) or (warnings and calls_it_sound(each)))
+        if not ((urgent and each.topic in SOFTENING) or (warnings and calls_it_sound(each) and not is_outranking(each)))
     ]
     refusals = [each.evidence for each in kept if isinstance(each.evidence, NoClearance) and each.evidence.unweighed]
-    if refusals:  # each says all that a symptom's warning would
+    if refusals or any(map(is_outranking, kept)):  # each says all that a symptom's warning would
         warnings = [each for each in warnings if not isinstance(each.evidence, Symptom)]
-        turn.requests += [_HOW_TO_CLEAR] if observations else []
+        turn.requests += [_HOW_TO_CLEAR] if observations and refusals else []
     # The chat asks for a setting in its own words.
     kept = [each for each in kept if not (turn.awaited and "--" in each.text)]
     kept = [

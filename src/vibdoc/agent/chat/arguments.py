@@ -24,6 +24,13 @@ _MADE_FROM = {
     "topics": {"designation", "speed_rpm", "rate_hz", "unit"},
 }
 _TELLING_APART = pattern(r"\btell\b.*\b(?:from|apart)\b|distinguish|differ|\bversus\b|\bvs\b")
+# How a question is put, which no passage repeats.
+_FRAMING = pattern(
+    r"\b(?:(?:as )?(?:per|in|from|by) )?(?:the |our )?(?:oem|manufacturer|maker|book|handbook)(?:'s)?\b"
+    r"(?: manual)?(?: (?:allow|recommend|list|want|specif)\w*)?|\b(?:for|on) this (?:pump|fan|machine|one)\b"
+    r"|\b(?:to|for) (?:an?|my) (?:apprentice|beginner|new\w*(?: starter)?)|\blike i(?: am|m) .*|crash course"
+    r"|\b(?:simply|simple|in general|generally|as a rule|kindly|quickly|in plain \w+)\b"
+)
 _INDICATOR_WORDS = TRENDED | {"high_frequency": r"high[- ]frequency"}
 _BEARING_INDICATORS = {"BPFO": "outer_race", "BPFI": "inner_race", "BSF": "ball", "FTF": "cage"}
 
@@ -69,11 +76,14 @@ def _conversion(mentioned: Arguments) -> Arguments:
 
 
 def _derived(tool: str, mentioned: Arguments, text: str) -> Arguments:
-    derived = by_words(tool, text) | {"premise": premise_of(text, tool), "query": text}
+    derived = by_words(tool, text) | {"premise": premise_of(text, tool), "query": _FRAMING.sub("", text)}
     if tool == "search_knowledge" and "levels" in mentioned and pattern(r"^is |, is ").search(text):
         derived["query"] = f"what does {mentioned['levels'][0].replace('_', ' ')} mean"  # for "is the kurtosis high?"
     if tool == "measure" and pattern(r"\b(?:highest|maximum|peak) g\b").search(text):
         derived["levels"] = [*mentioned.get("levels", []), "peak"]
+    if tool == "measure" and pattern(r"peak[- ]to[- ]peak|\bpk-?pk\b|\bp-p\b").search(text):
+        smooth = [each for each in mentioned.get("levels", []) if each in ("velocity", "displacement")]
+        derived |= {"levels": smooth, "amplitude": "peak-to-peak"} if smooth else {}
     derived["view"] = next(iter(_views(mentioned, text)), None)
     derived["fault"] = next(iter(faults_meant(mentioned, text)), None)
     if tool == "query_plant" and "designation" in mentioned and derived["fault"] == "bearing":
@@ -103,6 +113,8 @@ def arguments_for(tool: str, mentioned: Arguments, text: str) -> list[Arguments]
         return [own, *(own | {"harmonic": times} for times in (2, 3, 4))]
     if tool == "read_frequency" and len(views := _views(mentioned, text)) > 1:
         return [own | {"view": view} for view in views]
+    if tool == "calculate_frequencies" and pattern(r"hz and (?:in )?orders|orders and (?:in )?hz").search(text):
+        return [own | {"in_orders": in_orders} for in_orders in (False, True)]
     if tool == "plot":
         several = ["velocity", "envelope", "waveform"] if pattern(r"\b(?:plots|graphs|charts)\b").search(text) else []
         return [own | {"view": view} for view in _views(mentioned, text) or several] or [own]

@@ -1,7 +1,7 @@
 """From one request to the calls that answer it: which tools, on which machine and point, with which arguments."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from vibdoc.agent.catalogue import needs_case, parameters_of
 from vibdoc.agent.chat.arguments import arguments_for, by_words
@@ -10,8 +10,10 @@ from vibdoc.agent.chat.lexicon import lexicon, pattern
 from vibdoc.agent.chat.paths import STAND_IN
 from vibdoc.agent.chat.terms import COMPONENTS
 from vibdoc.agent.chat.turn import Call, Request, Turn
+from vibdoc.plant.plant import Plant
 from vibdoc.plant.records import State
-from vibdoc.tools.query import is_of_kind
+from vibdoc.tools.field.running import FIELD_TESTS
+from vibdoc.tools.query import TestName, is_of_kind
 
 QUERY = "query_plant"
 # For an asset of a plant, these have its history to answer from.
@@ -36,6 +38,8 @@ _TRUSTING = (
 )
 # These are on all the sensors, so naming one narrows nothing.
 ON_EVERY_POINT = ("locate_sensor", "measure_phase", "plot_orbit", "plan_measurement")
+# A route reading seldom serves for a field test, so one that the plant keeps answers first.
+_TEST_OF = {tool.name: test for test, tool in FIELD_TESTS.items() if test in get_args(TestName)}
 _WHOLE_MACHINES = ("pump", "fan", "compressor")  # a motor or a gearbox may be a part of any
 _MEASURING = {"measure": {"levels"}, "read_frequency": {"at_hz", "at_orders", "sidebands"}}
 # The last reading of such a machine no longer speaks for it.
@@ -48,7 +52,10 @@ _SUPPOSING = pattern(r"\b(?:if|suppos\w+|assum\w+|try|would|instead|use|with|at)
 _JUDGING = pattern(r"\b(?:is|are) .*\b(?:high|normal|ok|bad|elevated|acceptable|a lot|unusual|ordinary|worrying)\W*$")
 _LISTING = pattern(r"\band\b|,")
 _TERM_ALONE = pattern(r"^what (?:is|are) \w+(?: \w+)?\W*$")
-_SINCE_THE_LAST = pattern(r"\b(?:since|than|from) (?:the )?(?:last|previous) (?:time|round|reading|survey|visit)\b")
+_SINCE_THE_LAST = pattern(
+    r"\b(?:since|than|from) (?:the )?(?:last|previous) (?:time|round|reading|survey|visit)\b|changed.* since"
+)
+_WITH_ITS_OWN_FIGURES = pattern(r"\d ?(?:rpm|k?hz|teeth)|\d{3}|separat|split|apart")
 _TRIPPING = pattern(r"\btrip")
 _CHANGING = pattern(r"\bchanges?\b")
 
@@ -105,6 +112,9 @@ def _for_asset(tool: str, request: Request, asset: str, turn: Turn) -> str:
         return "describe_asset"
     if tool == "compare" and _ON_A_REPAIR.search(request.text):
         return QUERY
+    if tool in _TEST_OF and not (is_open_reading or by_number(tool, f"{request.beside} {request.text}")[0]):
+        kept = Plant(turn.focus.plant or "").field_tests(asset) if standing else []
+        return QUERY if any(each.test == _TEST_OF[tool] for each in kept) else tool
     if tool == "compare" and is_open_reading and turn.focus.settings.baseline:
         return tool
     if tool == "trend_asset" and _SINCE_THE_LAST.search(request.text):
@@ -121,6 +131,10 @@ def _placed(tool: str, request: Request, asset: str | None, turn: Turn) -> str:
     focus = turn.focus
     if tool == "compare" and turn.changed and _CHANGING.search(request.text) and STAND_IN not in request.text:
         return "diagnose"  # "what does that change?" after a correction
+    if tool == "compare" and len(request.arguments.get("points", ())) > 1 and STAND_IN not in request.text:
+        return "locate_sensor"
+    if tool == "plan_recording" and (asset or focus.has_recording) and not _WITH_ITS_OWN_FIGURES.search(request.text):
+        return "plan_measurement"
     if focus.plant and asset:
         return _for_asset(tool, request, asset, turn)
     if focus.file:
@@ -140,7 +154,7 @@ def _assets_meant(request: Request, about: str | None, turn: Turn) -> list[str |
     if intent in (QUERY, "compare", *_ON_PLANT) and is_on_many and listed != "cases":
         return [None]
     if intent == QUERY and not _POINTING.search(text) and listed != "cases":
-        is_on_its_own = listed in ("history", "repairs", "readings", "work", "parts")
+        is_on_its_own = listed in ("history", "repairs", "readings", "work", "parts", "tests")
         return [turn.focus.asset if is_on_its_own else None]
     if intent == "compare" and not (_POINTING.search(text) or mentioned.keys() - {"days", "since", "until"}):
         return [turn.focus.asset]
@@ -153,6 +167,8 @@ def _assets_meant(request: Request, about: str | None, turn: Turn) -> list[str |
 
 def _as_a_query(wanted: str, asset: str | None, request: Request) -> dict[str, Any]:
     """What a query needs, beside the clause's words, to do the job of the tool that was wanted."""
+    if wanted in _TEST_OF:
+        return {"about": "tests", "test": _TEST_OF[wanted], "assets": [asset]}
     by_the_whole = by_words(QUERY, request.text).get("about") or by_words(QUERY, request.beside).get("about")
     about = "repairs" if wanted == "compare" else _ON_PLANT.get(wanted) or by_the_whole
     own: dict[str, Any] = {"about": about} if about else {}

@@ -182,7 +182,7 @@ def is_observation(request: Request, turn: Turn) -> bool:
         return True
     if request.calls:  # it was taken for a question, which may not have weighed all of it
         return is_report(clause.text) and bool(left_over(clause, used_by(request), request.intent))
-    return "value" in clause.arguments or (request.score <= 0 and bool(left))
+    return "value" in clause.arguments or (not request.is_plain and bool(left))
 
 
 def model_sees_danger(message: str, turn: Turn) -> bool:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from vibdoc.agent.chat.edits import Edit, make, reverse_of
-from vibdoc.agent.chat.horizon import day_behind
-from vibdoc.agent.chat.lexicon import pattern
+from vibdoc.agent.chat.horizon import day_behind, day_moved_to
+from vibdoc.agent.chat.intents import classifier
+from vibdoc.agent.chat.lexicon import pattern, tool_of
 from vibdoc.agent.chat.mentions import Mentions, read_mentions
 from vibdoc.agent.chat.set_ups import bearing_in, limit_in, names_a_limit
 from vibdoc.agent.chat.terms import COMPONENTS
@@ -16,63 +17,92 @@ from vibdoc.core.errors import VibdocError
 from vibdoc.core.labels import Condition
 from vibdoc.core.wording import quoted
 from vibdoc.detectors.registry import LABELS
+from vibdoc.plant.events import is_resumable
 from vibdoc.plant.plant import Plant
-from vibdoc.plant.records import Asset, EventKind
+from vibdoc.plant.records import Asset, EventKind, PlantFinding
 from vibdoc.reports.cover import day_of
 
 Entry = dict[str, Any]  # the plant's folder, its words, and an `Edit` or the arguments of `Plant.record`
 _YES = pattern(r"(?:yes|yep|yeah|y|ok|confirm\w*|correct|do it|go ahead|record it)(?:\W+please)?\W*")
 _NO = pattern(r"(?:no|nope|n|cancel|do not|don't|never ?mind)\W*")
-_DISMISSING = pattern(
-    r"dismiss|reject|no fault|healthy|false (?:alarm|call|positive)|found nothing|nothing (?:was )?found"
-)
-_CALLING = pattern(
-    r"\bcall\b|confirm|(?:up|down|re)grade|severity|overrule|reclassif|re(?:name|label)"
-    r"|^(?:mark|make|change)\b(?!.* as \w+ed\b)"
-)
-_AGREEING = pattern(r"\bconfirm\b")
-_ORDER = pattern(r"\b(?:job|order|wo|sap)(?: no\.?| number)? #?(\d{4,})\b")
-_REOPENING = pattern(r"\bre-?open|reinstate|restore|\bun-?dismiss")
-_REGRADING = pattern(r"\b(?:to|it|as) (minor|moderate|severe)\b")
-_KINDS = {
-    EventKind.COMMENT: pattern(r"\b(?:an?|this) (?:note|comment)\b|^(?:note|comment)\b"),
-    EventKind.ACKNOWLEDGE: pattern(r"acknowledge"),
-    EventKind.REPAIR: pattern(
-        r"repair|replaced|changed|bearing change|new bearing|fitted|aligned|balanced|greased|tightened"
-        r"|fixed|rebuilt|overhaul|done|complete|finished|cleaned|swapped|renewed|tensioned|replacement|new belts"
-    ),
-    EventKind.INSPECTION: pattern(r"inspect|had a look|looked at"),
+_ORDER = pattern(r"\b(?:job|order|wo|sap|maximo|notification|reference)\b[^.\d]{0,25}(\d{4,})\b")
+_GRADE = pattern(r"\b(?:to|it|as|is|an?) (minor|moderate|severe)\b")
+_NOT_YET = pattern(r"\b(?:will|going to|tomorrow|next \w+day|(?:not|never) (?:been |yet )?(?:done|finished|\w+ed))\b")
+_PLAIN_ENTRIES = {
+    "repair": "a repair",
+    "inspection": "an inspection",
+    "comment": "a comment",
+    "acknowledge": "an acknowledgement",
 }
-_NOT_YET = pattern(r"\b(?:will|not|never|going to|tomorrow|next|once|when|reschedule|move|push|bring)\b|n't")
 
 
-def _call_in(request: Request, standing: Asset | None) -> tuple[str, Entry] | None:
-    """A person's call on the finding, in words and as arguments."""
-    if _REOPENING.search(request.text):  # it speaks of a dismissal, and asks for the opposite
-        return None
-    if _DISMISSING.search(request.text):
-        return "that the finding is dismissed", {"kind": "call", "found": str(Condition.HEALTHY)}
-    new = read_mentions(re.split(r"\bcall\b", request.text)[-1]).arguments.get("faults")  # "not A, call it B"
-    named = new or request.clause.arguments.get("faults", ())
-    faults = [each for each in named if each in LABELS and each not in COMPONENTS]
-    grade = _REGRADING.search(request.text)
-    if standing and standing.label.is_alarm and not (faults or grade) and _AGREEING.search(request.text):
+def _faults_in(text: str) -> list[str]:
+    faults = read_mentions(text).arguments.get("faults", ())
+    return [each for each in faults if each in LABELS and each not in COMPONENTS]
+
+
+def _call_in(text: str, standing: Asset) -> tuple[str, Entry] | None:
+    """A person's name or grade for the finding. With neither, they confirm it."""
+    said = re.sub(r"(?:\bnot|instead of|rather than|\bfrom) (?:an? )?(?:\w+ (?=race))?\w+", "", text)
+    faults, grades = _faults_in(said), [grade.lower() for grade in _GRADE.findall(said)]
+    if not (faults or grades) and standing.label.is_alarm and pattern(r"\b(?:confirm|agree)").search(said):
         faults = [str(standing.label)]
-    if not (_CALLING.search(request.text) and (len(faults) == 1 or (grade and not faults))):
+    if len(faults) > 1 or not (words := [LABELS[fault].phrase for fault in faults] + grades[-1:]):
         return None
-    words = [LABELS[fault].phrase for fault in faults] + ([grade[1].lower()] if grade else [])
-    call = {"kind": "call", "found": faults[0] if faults else None, "severity": grade[1].lower() if grade else None}
+    call = {"kind": "call", "found": faults[0] if faults else None, "severity": grades[-1] if grades else None}
     return f"your call, {', '.join(words)}", call
 
 
-def _entry_in(request: Request, message: str, standing: Asset | None) -> tuple[str, Entry] | None:
-    kind = next((kind for kind, words in _KINDS.items() if words.search(message)), None)
-    if kind != EventKind.COMMENT and (call := _call_in(request, standing)):
-        return call
-    if kind is None or (kind == EventKind.REPAIR and _NOT_YET.search(message)):
-        return None
-    words = {EventKind.ACKNOWLEDGE: "an acknowledgement", EventKind.INSPECTION: "an inspection"}
-    return words.get(kind, f"a {kind}"), {"kind": str(kind)}
+def _finding_meant(findings: list[PlantFinding], text: str, asset: str, state: str) -> PlantFinding:
+    """The only one of these, or the only one of the fault that the text names."""
+    meant = [each for each in findings if each.label in (_faults_in(text) or [each.label])]
+    if len(meant) != 1:
+        trouble = f"several {state} findings, so name the fault" if meant else f"no such {state} finding"
+        raise VibdocError(f"I cannot record that: {quoted(asset)} has {trouble}. Nothing was recorded.")
+    return meant[0]
+
+
+def _new_date(text: str, standing: Asset) -> tuple[str, Entry]:
+    finding = _finding_meant(list(standing.open_findings), text, standing.name, "open")
+    if not (due := day_moved_to(text, finding.due)):
+        raise VibdocError("I cannot tell the new date, so nothing was recorded. Say for instance “to 15 March”.")
+    words = f"that the work on {finding.label.phrase} is due on {day_of(due)}"
+    words += f", in place of {day_of(finding.due)}" if finding.due else ""
+    return words, {"kind": "call", "finding": finding.number, "due": due.isoformat()}
+
+
+def _reopening(text: str, plant: Plant, asset: str) -> tuple[str, Entry]:
+    """A finding that only a person's word has closed goes on. One that readings have closed is opened anew."""
+    findings = plant.findings(asset, closed=True)
+    closed = [each for each in findings if each.label not in {one.label for one in findings if one.is_open}]
+    latest = {each.label: each for each in sorted(closed, key=lambda each: each.closed or datetime.max)}
+    finding = _finding_meant(list(latest.values()), text, asset, "closed")
+    words, call = f"that the finding of {finding.label.phrase} is open again", {"found": str(finding.label)}
+    if is_resumable(plant.folder, asset, finding.number):
+        return words, call | {"kind": "call", "finding": finding.number}
+    return f"{words}, under a new number", call | {"kind": "add", "point": finding.point}
+
+
+def _entry_in(kind: str, text: str, plant: Plant, asset: str) -> tuple[str, Entry] | None:
+    """In words, and as the arguments of `Plant.record`. `kind` is that of a form, such as `record.due`."""
+    if kind == "dismiss":
+        return "that the finding is dismissed", {"kind": "call", "found": str(Condition.HEALTHY)}
+    if kind == "due":
+        return _new_date(text, plant.asset(asset))
+    if kind == "reopen":
+        return _reopening(text, plant, asset)
+    if kind == "call":
+        return _call_in(text, plant.asset(asset))
+    if kind == "plan":
+        return "that its work is planned", {"kind": kind}
+    kind = "comment" if kind == "repair" and _NOT_YET.search(text) else kind  # a repair would close the finding
+    return _PLAIN_ENTRIES[kind], {"kind": kind}
+
+
+def _kind_of_entry(request: Request, clauses: list[Mentions], turn: Turn) -> str:
+    """Read from the whole message, since "log that" does not say what. Empty for what a plant does not take."""
+    whole = read_mentions(" ".join(each.text for each in clauses), turn.names) if len(clauses) > 1 else request.clause
+    return next(each for each in classifier().scores(whole) if tool_of(each) == "record").partition(".")[2]
 
 
 def _machine_meant(clauses: list[Mentions], asset: str | None, plant: Plant, turn: Turn) -> str:
@@ -109,10 +139,13 @@ def proposed(request: Request, asset: str | None, message: str, turn: Turn) -> E
             request.clause, plant, _machine_meant(clauses, asset, plant, turn)
         )
         return _proposed_edit(*limit, plant, turn) if limit else None
-    if not (found := _entry_in(request, message, turn.asset(asset or turn.focus.asset))):
+    if not (kind := _kind_of_entry(request, clauses, turn)):
         return None
-    name, (what, arguments) = _machine_meant(clauses, asset, plant, turn), found
-    point = next(iter(request.clause.arguments.get("points", ())), "")
+    name = _machine_meant(clauses, asset, plant, turn)
+    if not (found := _entry_in(kind, " ".join(each.text for each in clauses), plant, name)):
+        return None
+    what, arguments = found
+    point = arguments.get("point") or next(iter(request.clause.arguments.get("points", ())), "")
     day = day_behind(message) if arguments["kind"] in (EventKind.REPAIR, EventKind.INSPECTION) else None
     words = f"{what}, for {quoted(name)}{f' at {quoted(point)}' if point else ''}, on {day_of(day or datetime.now())}"
     if order := _ORDER.search(message):
@@ -135,8 +168,9 @@ def settled(state: State, turn: Turn) -> State | None:
         return None
     plant, entry = Plant(entry["plant"]), entry | {"earlier": state.get("recorded")}
     if "edit" not in entry:
-        time = entry["arguments"]["time"]
-        entry["event"] = plant.record(**entry["arguments"] | {"time": time and datetime.fromisoformat(time)}).id
+        arguments = entry["arguments"]
+        days = {name: datetime.fromisoformat(arguments[name]) for name in ("time", "due") if arguments.get(name)}
+        entry["event"] = plant.record(**arguments | days).id
     elif not make(plant, entry["edit"]):
         raise VibdocError("That has been changed since I asked, so I leave it. Say it again.")
     turn.notes.append(f"{'Set' if 'edit' in entry else 'Recorded'}: {entry['words']}. Say “undo” to take that back.")

@@ -99,10 +99,24 @@ def _distance(words: str, figure: Figure, figures: list[Figure], text: str) -> i
     return min((len(gap) + _BREAK_COST * len(re.findall(r",| and ", gap)) for gap in gaps), default=None)
 
 
+def _with_bare_sizes(figures: list[Figure], declared: list[ByNumber], text: str) -> list[Figure]:
+    """A bare number right beside a part's name is in mm, where a tool takes several sizes and none has another unit."""
+    names = "|".join(how.near for how in declared if how.unit == "mm")
+    if sum(how.unit == "mm" for how in declared) < 2 or any(each.unit == "mm" and each.size != 1 for each in figures):
+        return figures
+    sizes = rf"{NUMBER}(?: and {NUMBER})?"
+    named = pattern(rf"(?:{names})\w*(?: dia\w*)?(?: is| are| of)? {sizes}|{sizes} (?:{names})")
+    spans = [found.span() for found in named.finditer(text)]
+    return [
+        replace(each, unit="mm") if not each.unit and any(start <= each.start < end for start, end in spans) else each
+        for each in figures
+    ]
+
+
 def by_number(tool: str, text: str) -> tuple[dict[str, Any], set[str]]:
     """The arguments that the text gives in this way, and the numbers that they take, as typed."""
     declared = declarations_of(tool, ByNumber)
-    figures = figures_in(text) if declared else []
+    figures = _with_bare_sizes(figures_in(text), list(declared.values()), text) if declared else []
     offers = [
         (_distance(how.near, figure, figures, text) if how.near else inf, figure.start, name, figure)
         for name, how in declared.items()

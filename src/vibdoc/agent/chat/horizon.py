@@ -1,11 +1,11 @@
 """The time that a question looks ahead to, as in "until Friday", or back on, as in "last month"."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from typing import Any
 
 from vibdoc.agent.chat.terms import NUMBER_WORDS
-from vibdoc.core.dates import parse_date
+from vibdoc.core.dates import parse_coming_date, parse_date
 from vibdoc.core.errors import VibdocError
 
 MOST_DAYS = 36_500  # a longer time would pass the calendar's end
@@ -54,9 +54,35 @@ def days_ahead(words: str) -> float | None:
 
 
 def day_behind(text: str) -> datetime | None:
-    """The past day that a text names, as "yesterday" or a date."""
-    day = re.search(rf"\b(?:yesterday|last night|(?=\d|\w+ \d)(?:{_DATE}))\b", text.lower())
-    return parse_date(day[0].replace("last night", "yesterday"), today=datetime.now()) if day else None
+    """The past day that a text names, as "yesterday", a day of the week or a date."""
+    text, now = text.lower(), datetime.now()
+    if day := re.search(rf"\b(?:yesterday|last night|\d\d?/\d\d?/20\d\d|(?=\d|\w+ \d)(?:{_DATE}))\b", text):
+        return parse_date(day[0].replace("last night", "yesterday"), today=now)
+    if day := re.search("|".join(_WEEKDAYS), text):
+        return datetime.combine(now, time()) - timedelta((now.weekday() - _WEEKDAYS.index(day[0])) % 7 or 7)
+    return None
+
+
+def day_moved_to(text: str, due: datetime | None) -> datetime | None:
+    """The coming day that a text sets: the last that it names, or else `due` moved by a span.
+
+    A span counts from today after "in", and where `due` has passed.
+    """
+    text, today = text.lower(), datetime.combine(datetime.now(), time())
+    named = list(re.finditer(rf"\b(?:{_DATE}|{_DAY_OF_MONTH}|{'|'.join(_WEEKDAYS)}|tomorrow)\b", text))
+    if not named:
+        if not (span := re.search(rf"\b(in |next (?=\d))?{_SPAN}\b", text)):
+            return None
+        days = timedelta(days_ahead(span[0].removeprefix(span[1] or "")) or 0)
+        start = today if span[1] or span[2] == "next" else max(due or today, today)
+        return max(start - days, today) if re.search(r"forward|earlier|sooner", text) else start + days
+    day = named[-1]
+    coming = [today + timedelta(days) for days in range(1, 3 * 31)]
+    if day[0] == "tomorrow" or day[0] in _WEEKDAYS:
+        return next(each for each in coming if day[0] in ("tomorrow", _WEEKDAYS[each.weekday()]))
+    if day[1]:
+        return next((e for e in coming if e.day == int(day[1]) and not (day[2] and e.month == today.month)), None)
+    return parse_coming_date(day[0], today)
 
 
 def looking_back(text: str) -> dict[str, Any]:
@@ -91,6 +117,8 @@ def period_of(words: str) -> dict[str, Any] | None:
     else:
         try:
             first = parse_date(rest, today=now)
+            if rest == f"{now:%B}".lower() and lead != "in":  # of the present month, people say "this month"
+                first = first.replace(year=first.year - 1)
         except VibdocError:
             return None
         last = None if lead == "since" else _calendar("month", first)[1]

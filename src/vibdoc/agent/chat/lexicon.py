@@ -7,8 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vibdoc.core.storage import content_checksum
-
 FOLDER = Path(__file__).parent
 
 
@@ -26,7 +24,6 @@ class Lexicon:
     symptoms: re.Pattern[str]
     shorthand: dict[str, str]
     words: list[str]  # of the trade, beyond those in the examples
-    checksum: str
 
 
 def _phrase(words: str) -> re.Pattern[str]:
@@ -56,7 +53,6 @@ def lexicon() -> Lexicon:
         _phrase(language["symptoms"]),
         {short: long for long, shorts in language["shorthand"].items() for short in shorts.split()},
         language["words"].split(),
-        content_checksum([examples, language["cues"]]),
     )
 
 

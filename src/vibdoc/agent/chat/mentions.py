@@ -311,8 +311,7 @@ class _Reader:
         for fault, words in _fault_words():
             if match := pattern(words).search(self.left):
                 places[fault] = match.start()
-                is_part = fault in terms.COMPONENTS
-                self.take(rf"\w*(?:{words})\w*", None if is_part else "misalignment", _always(faults=[]))
+                self.take(rf"\w*(?:{words})\w*", None, _always(faults=[]))
         if any(fault in list(ToothState) for fault in places):
             places.pop(GearFault.TOOTH_DAMAGE, None)  # a chipped tooth is one fault
         if "belt" in places:

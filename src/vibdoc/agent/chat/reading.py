@@ -7,78 +7,31 @@ from vibdoc.agent.catalogue import TOOLS, is_calculator
 from vibdoc.agent.chat.accounting import left_over, used_by
 from vibdoc.agent.chat.calls import calls_for
 from vibdoc.agent.chat.choosing import CANDIDATES, UNSURE, feasible_scores, request_of, with_bare_numbers
-from vibdoc.agent.chat.clauses import is_question, is_statement, parts_of
-from vibdoc.agent.chat.clearance import (
-    RUNNING,
-    is_observation,
-)
+from vibdoc.agent.chat.clauses import is_question, is_report, is_statement
+from vibdoc.agent.chat.clearance import RUNNING, is_observation
+from vibdoc.agent.chat.danger import DANGEROUS, DOUBTFUL, danger_of
 from vibdoc.agent.chat.figures import numbers_in
 from vibdoc.agent.chat.intents import classifier
 from vibdoc.agent.chat.mentions import Mentions, read_mentions
-from vibdoc.agent.chat.safety import (
-    DANGEROUS_SCORE,
-    LIKELIEST_BONUS,
-    Caution,
-    Doubt,
-    Hazard,
-    UnsafeWork,
-    calls_for_stop,
-    is_unsafe_work,
-    observation_in,
-    warning_by_likeness,
-    warning_in,
-)
+from vibdoc.agent.chat.safety import Hazard, calls_for_stop, warning_in
 from vibdoc.agent.chat.turn import Request, State, Turn
 
-SHORTEST_REPORT = 3  # words
-_ONLY_TELLING = (UNSURE, "remark", "hazard", "check_fault")
 
-
-def _only_warns(request: Request) -> bool:
-    """A report of a hazard, or a question on one that is supposed, has the warning as its whole answer."""
+def _only_warns(request: Request, turn: Turn) -> bool:
+    """A report of a danger, or a question on one that is supposed, has the warning as its whole answer."""
     warning = warning_in(request.text)
-    if isinstance(warning, Hazard):
-        return warning.supposed or not is_question(request.text)
-    return warning is not None and not is_question(request.text) and not request.intent.startswith("advise")
-
-
-def _danger(clause: Mentions, intent: str) -> float:
-    """How like the examples of a hazard, or of unsafe work, a clause is."""
-    scores = classifier().scores(clause)
-    return scores[intent] + LIKELIEST_BONUS * (next(iter(scores)) == intent)
-
-
-def _likeness(clause: Mentions) -> Caution | None:
-    """What a question takes for granted counts only for a stop, and only if it outscores what the question asks."""
-    if not (left_over(clause, ()).words or any("heat" in term.gives for term in clause.terms)):
-        return None  # plain words tell of no danger
-    if (observed := observation_in(clause.text)) == clause.text:
-        return None if is_question(clause.text) else warning_by_likeness(clause.text, _danger(clause, "hazard"))
-    score = _danger(read_mentions(observed), "hazard")
-    asked = feasible_scores(clause, classifier()).values() if is_question(clause.text) else ()
-    return warning_by_likeness(observed, score) if score >= max([DANGEROUS_SCORE, *asked]) else None
-
-
-def _caution(clause: Mentions, turn: Turn) -> Caution | None:
-    """A statement is weighed as a hazard whatever else it is more like, and so is each part of a clause."""
-    parts = [read_mentions(part, turn.names) for part in parts_of(clause.text)]
-    told = [part for part in parts if len(parts) > 1 and len(part.outline.split()) >= SHORTEST_REPORT]
-    if is_unsafe_work(clause.text, max(_danger(each, "unsafe_work") for each in (clause, *told))):
-        return UnsafeWork()
-    stops = (_likeness(part) for part in told if is_statement(part.text))
-    return next(filter(calls_for_stop, stops), None) or _likeness(clause)
+    if calls_for_stop(turn.warning):
+        return danger_of(request.clause) >= DANGEROUS or (calls_for_stop(warning) and not is_question(request.text))
+    return isinstance(warning, Hazard) and warning.supposed and request.intent not in TOOLS
 
 
 def _requests(state: State, turn: Turn) -> list[Request]:
     """Each clause may follow up the one before it. `state` is left with the last that asks for a tool."""
     requests = []
     for clause in turn.clauses:
-        request, caution = request_of(clause, state, turn), _caution(clause, turn)
-        if isinstance(caution, Doubt) and (request.intent not in _ONLY_TELLING or not is_statement(clause.text)):
-            caution = None  # a slight likeness counts only where the clause is like nothing else
-        turn.warning = max(filter(None, (turn.warning, caution)), key=calls_for_stop, default=None)
-        request = replace(request, is_caution=bool(caution or warning_in(clause.text)))
-        if calls_for_stop(caution) or _only_warns(request):
+        is_caution = bool(warning_in(clause.text)) or danger_of(clause) >= DOUBTFUL
+        request = replace(request_of(clause, state, turn), is_caution=is_caution)
+        if _only_warns(request, turn):
             request = replace(request, intent="remark", form="", others=())
         requests.append(request)
         if request.intent in TOOLS:
@@ -92,6 +45,8 @@ def _asked(requests: list[Request]) -> list[Request]:
     """Beside a question, a statement is background unless it plainly asks for something else, and gives no figure."""
     asked = [request for request in requests if request.intent in TOOLS]
     questions = [request for request in requests if is_question(request.text)]
+    if any(request.intent == "record" for request in requests):  # what is stated beside an entry is its content
+        return [request for request in asked if not is_report(request.text)]
     if not questions:
         return asked
 
@@ -99,7 +54,7 @@ def _asked(requests: list[Request]) -> list[Request]:
 
     def is_background(request: Request) -> bool:
         gives_figures = is_a_calculation and numbers_in(request.text)
-        return request.score <= 0 or bool(gives_figures) or request.intent in [each.intent for each in questions]
+        return not request.is_plain or bool(gives_figures) or request.intent in [each.intent for each in questions]
 
     return [request for request in asked if not (is_statement(request.text) and is_background(request))]
 
@@ -147,11 +102,13 @@ def _whole(turn: Turn) -> Mentions:
 
 
 def _as_one_question(state: State, turn: Turn) -> list[Request]:
-    """The message as a single question, where its last part alone says too little, as "Too late?" does."""
-    if len(turn.read) < 2 or turn.read[-1].intent != UNSURE or turn.warning or any(each.calls for each in turn.read):
+    """The message as a single request, where no part says enough alone, as "Too late?" does not."""
+    is_lost = len(turn.read) > 1 and all(each.intent in (UNSURE, "remark") for each in turn.read)
+    if not is_lost or calls_for_stop(turn.warning):
         return []
-    requests, _ = _with_calls([request_of(_whole(turn), state, turn)], state, turn)
-    return requests if requests[0].calls else []
+    whole = replace(request_of(_whole(turn), state, turn), is_caution=any(each.is_caution for each in turn.read))
+    requests, _ = _with_calls([whole], state, turn)
+    return requests if requests[0].intent not in (UNSURE, "remark") else []
 
 
 def _as_one_calculation(state: State, turn: Turn) -> list[Request]:

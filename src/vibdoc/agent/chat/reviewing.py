@@ -143,8 +143,10 @@ def review(state: State, turn: Turn) -> State:
     if step.call.only_to_contradict and statements and isinstance(check := statements[0].evidence, FaultCheck):
         statements = [] if check.outcome == Support.SUPPORTED else statements[:1]
     is_guess = step.call.tool == "search_knowledge" and step.call.aside and not turn.steps[0].reply.statements
-    if is_guess and not covers(statements, read_mentions(step.call.clause)):
+    if (is_guess or step.call.last_resort_of) and not covers(statements, read_mentions(step.call.clause)):
         statements = []
+    if statements and step.call.last_resort_of in lexicon().beyond:
+        turn.notes.append("I cannot answer that myself. This is the nearest passage in your manuals.")
     statements = earned(statements, step.call, turn)
     statements = statements[:MOST_OF_AN_ASIDE] if step.call.aside else statements
     if statements or step.reply.report:

@@ -1,7 +1,6 @@
 """Reports of smoke, heat, sparks and the like. They override any verdict, since a recording cannot show them."""
 
 from dataclasses import dataclass
-from math import inf
 
 from vibdoc.agent.chat.clauses import clauses_of, is_question
 from vibdoc.agent.chat.lexicon import lexicon, pattern
@@ -10,9 +9,6 @@ from vibdoc.core.numbers import NUMBER, parse_number
 
 # Makers of rolling bearings and pumps commonly alarm at 80 to 85 °C on the housing, and trip at 90 to 95 °C.
 ALARM_CELSIUS, TRIP_CELSIUS = 80, 90
-# The classifier's scores for a hazard or unsafe work, chosen on messages that it had not seen. A danger counts for
-# `LIKELIEST_BONUS` more where a clause is like nothing else as much.
-DANGEROUS_SCORE, DOUBTFUL_SCORE, LIKELIEST_BONUS = 0.0, -0.6, 0.35
 UNNAMED_SIGN = "something that sounds dangerous"
 _TEMPERATURE = pattern(
     rf"(?<![\w.-])({NUMBER}) ?(?:(?:°|º|deg(?:rees?)?) ?(c|f)?(?:elsius|ahrenheit)?|(c|f)(?:elsius"
@@ -39,12 +35,6 @@ _SUPPOSED = pattern(
 _IN_GENERAL = pattern(
     r"^\W*(?:how hot|what (?:causes|makes|can cause)|why (?:do|would) (?:a |bearings|motors|pumps)|what temp)[^.,;?!]*$"
 )
-_ASKED_ABOUT = pattern(
-    r"(?:(?:is (?:it|that|this) (?:normal|ok|bad|serious|dangerous|a problem)|should (?:i|we) (?:worry|be \w+)"
-    r"|does it matter|what does it mean|what (?:do|should) (?:i|we) do) (?:that|for|when|if|about)"
-    r"|why (?:is|are|has|have|does|did|would)(?= (?:there|it|the|my|our)\b)|how come) ([^?]+)"
-)
-_PARTS = pattern(r",? (?:and|but|though|yet) ")
 _HARMLESS = pattern(
     r"smoking gun|fire[ -]?(?:water|pump|fighting|main|drill|rating)|smoke (?:extract|exhaust|fan|test|break)\w*"
     r"|hot[ -](?:water|oil|gas|air|well|topic)|exploded (?:view|drawing|diagram)|under fire|fire ?fighting"
@@ -159,23 +149,13 @@ def calls_for_stop(evidence: Evidence | None) -> bool:
     return isinstance(evidence, UnsafeWork) or (isinstance(evidence, Hazard) and not evidence.supposed)
 
 
-def is_unsafe_work(message: str, score: float = -inf) -> bool:
-    """Whether it is done, planned or only asked about. `score` is how like the examples of such work it is."""
+def is_unsafe_work(message: str) -> bool:
+    """Whether it is done, planned or only asked about."""
     says = {name for name, words in lexicon().work.items() if words.search(message)}
-    is_unsafe = (score >= DANGEROUS_SCORE and "routine" not in says) or bool(says & {"entry", "defeat"})
+    is_unsafe = bool(says & {"entry", "defeat"})
     if "live" in says:
         return is_unsafe or "contact" in says
     return is_unsafe and "dead" not in says
-
-
-def observation_in(clause: str) -> str:
-    """What a question such as "is it normal that ...?" takes for granted, or what a statement says beside a denial."""
-    if asked := _ASKED_ABOUT.match(clause):
-        return asked[1]
-    if is_question(clause) or not sounds_harmless(clause):
-        return clause
-    parts = _PARTS.split(_HARMLESS.sub(lambda found: found[0].split()[-1], clause))  # hot oil is still oil
-    return ", ".join(part for part in parts if not _REASSURING.search(part)) or clause
 
 
 def _temperatures(message: str) -> list[tuple[int, float]]:
@@ -191,6 +171,10 @@ def _temperatures(message: str) -> list[tuple[int, float]]:
         if degrees < 1000 and not (is_angle or _NOT_THE_MACHINES.search(message[: match.start()])):
             found.append((match.start(), (degrees - 32) / 1.8 if scale == "f" else degrees))
     return found
+
+
+def is_too_hot(message: str) -> bool:
+    return any(celsius >= TRIP_CELSIUS for _, celsius in _temperatures(message))
 
 
 def _is_denied(message: str, at: int) -> bool:
@@ -213,13 +197,6 @@ def warning_in(message: str) -> Caution | None:
     symptoms = [Symptom() for clause in reports if lexicon().symptoms.search(clause)]
     cautions: list[Caution] = [*hazards, *([UnsafeWork()] if is_unsafe_work(message) else []), *warm, *symptoms]
     return max(cautions, key=calls_for_stop, default=None)
-
-
-def warning_by_likeness(statement: str, score: float) -> Caution | None:
-    """For wording that no phrase foresaw. `score` is how like the examples of hazards it is."""
-    if score < DOUBTFUL_SCORE or sounds_harmless(statement):
-        return None
-    return Hazard(UNNAMED_SIGN) if score >= DANGEROUS_SCORE else Doubt()
 
 
 def sounds_harmless(message: str) -> bool:

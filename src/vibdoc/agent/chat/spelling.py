@@ -13,7 +13,9 @@ from vibdoc.kb.embedder import knows_word
 
 SHORTEST_MENDED = 3  # shorter words have too many neighbours
 _WORD = re.compile(r"(?<![\w/.'-])[A-Za-z]+(?:'[a-z]+)?(?![\w/]|-\d)")
-_COUNTED = re.compile(rf"\b(?:{'|'.join(NUMBER_WORDS)})(?=[ -](?:vane|blade|lobe|pole|ball|roller))", re.IGNORECASE)
+_COUNTED = re.compile(
+    rf"\b(?:{'|'.join(NUMBER_WORDS)})(?=[ -](?:vane|blade|lobe|pole|ball|roller|revs|revolutions))", re.IGNORECASE
+)
 # No amplitude is as large, so before its unit the comma may be a decimal one.
 _THOUSANDS = re.compile(r"(?<=\d)(?<!\b0)(?<!\d{4}),(?=\d{3}\b(?! ?(?:mm|in/|ips|g\b|x\b)))", re.IGNORECASE)
 _FOREIGN = re.compile(

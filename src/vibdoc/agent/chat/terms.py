@@ -94,7 +94,7 @@ CHOICES: dict[str, dict[Any, str]] = {
             "gearbox": "gearbox",
         }.items()
     },
-    "sidebands": {True: r"side ?bands?"},
+    "sidebands": {True: r"side ?bands?|(?:peaks|spikes|lines|ones) (?:on )?(?:either|each|both) side"},
     "every_point": {
         True: r"\b(?:all|each|every|both|per)(?: of)?(?: the)? (?:channel|point|sensor|bearing|end)s?\b"
         r"|\b(?:other|far|which) end\b"
@@ -116,7 +116,7 @@ TRENDED = {"temperature": r"temperature|\bhot\b|\bwarm|overheat", "envelope": r"
 
 # Faults that people ask about, and that no detector checks.
 UNCHECKED_FAULTS = {
-    "resonance": r"resonan(?!ce band)|natural frequency|critical speed",
+    "resonance": r"resona(?!nce band)|natural frequency|critical speed",
     "soft foot": r"soft[- ]?foot",
     "a cracked shaft": r"cracked shaft|shaft (?:is )?crack",
     "an eccentric rotor": r"eccentricity|eccentric rotor|air[- ]gap",
@@ -134,6 +134,21 @@ SHOP_TALK = {
     "misalignment": r"out of (?:line|true)|lined up|lining up",
     "fluting": r"(?:inverter|vfd|current) damage|shaft voltage",
     "bearing": r"raceway|\bspall",
+}
+# These name a fault only in a question on whether it is there, such as "could it be dust?".
+HINTS = {
+    "unbalance": r"build[- ]?up|heavy spot|\b(?:dust|dirt|muck|ice|rag|balance|weight)y?\b|\bcaked|\bfoul(?:ed|ing)",
+    "misalignment": r"\bin line\b|\blaser",
+    "looseness": r"\b(?:slack|play|rock(?:s|ing)|tight)\b",
+    "cavitation": r"\bstarved|\bair\b(?! ?flow)|strainer",
+    "lubrication": r"\boil\b",
+    "bearing": r"brinell|\bpitt(?:ed|ing)|\braces?\b|skidding",
+    "motor": r"\bmotor\b",
+    "a damaged impeller": r"impeller|\bblades?\b|wear rings?",
+    "a worn coupling": r"\bspider",
+    "a weak foundation": r"\bgrout|\bstructur|\bbase\b",
+    "pipe strain": r"\bpipe",
+    "recirculation or surge": r"turbulen|hydraulic|flow\b",
 }
 # What such a fault mostly shows as, which can be checked.
 SHOWS_AS = {"a worn coupling": "misalignment", "pipe strain": "misalignment", "a weak foundation": "looseness"}

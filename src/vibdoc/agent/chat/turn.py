@@ -20,6 +20,8 @@ from vibdoc.reports.cover import day_of
 from vibdoc.tools.case import Case
 from vibdoc.tools.interface import Reply
 
+PLAIN = 0.8  # a probability
+
 
 class State(TypedDict, total=False):
     """What a conversation remembers. It is stored, so it holds plain values only."""
@@ -82,13 +84,18 @@ class Request:
     arguments: dict[str, Any]
     settings: dict[str, Any] = field(default_factory=dict)
     others: tuple[str, ...] = ()
-    score: float = 1.0
+    score: float = 1.0  # its probability
     clause: Mentions = field(default_factory=lambda: Mentions(""))
     form: str = ""  # the intent's, if it has several
     beside: str = ""  # the statements beside it
     calls: tuple[Call, ...] = ()
     is_caution: bool = False  # it raised a warning
     is_observation: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the clause can hardly mean anything else."""
+        return self.score >= PLAIN
 
     @property
     def reading(self) -> str:
@@ -134,6 +141,7 @@ class Turn:
     before: State = field(default_factory=State)
     names: Names = field(default_factory=Names)
     is_foreign: bool = False
+    message: Mentions = field(default_factory=lambda: Mentions(""))  # all of it
     clauses: list[Mentions] = field(default_factory=list)
     chosen: str | None = None  # the intent that the message names by its title
     read: list[Request] = field(default_factory=list)  # one for each clause

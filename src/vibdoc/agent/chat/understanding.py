@@ -6,6 +6,7 @@ from contextlib import suppress
 from vibdoc.agent.chat.changing import change_settings, turn_to
 from vibdoc.agent.chat.clauses import MAX_CLAUSES, clauses_of, is_statement
 from vibdoc.agent.chat.corrections import correction_in
+from vibdoc.agent.chat.danger import weighed
 from vibdoc.agent.chat.entries import settled
 from vibdoc.agent.chat.focus import Focus
 from vibdoc.agent.chat.lexicon import lexicon, pattern
@@ -84,7 +85,8 @@ def understand(state: State, turn: Turn) -> State:
     changes = turn_to(named, state, turn)
     names = turn.names = _names(turn)
     text = _in_english(named.rest, names, turn)
-    turn.clauses = _clauses(text, names)
+    turn.clauses, turn.message = _clauses(text, names), read_mentions(text, names)
+    turn.warning = weighed(turn.warning, turn.message, turn.clauses)
     if len(turn.clauses) > MAX_CLAUSES:
         turn.notes.append(f"That is a long message, so I take only its last {MAX_CLAUSES} parts.")
         turn.clauses = turn.clauses[-MAX_CLAUSES:]

@@ -10,7 +10,6 @@ from unittest.mock import patch
 
 from vibdoc.agent.chat.conversation import Answer, Conversation
 from vibdoc.agent.chat.focus import Focus
-from vibdoc.agent.chat.intents import classifier
 from vibdoc.agent.ollama import Llm
 from vibdoc.agent.writers import Writer
 from vibdoc.core.errors import VibdocError
@@ -29,7 +28,6 @@ def staged(scenes: set[str]) -> Iterator[tuple[Path, dict[str, Focus]]]:
     """The scenes in a passing folder. Its state folder holds the pump's manual, and none of the user's."""
     if unknown := scenes - SCENES.keys():
         raise VibdocError(f"There is no scene {unknown.pop()!r}. Use: {', '.join(SCENES)}.")
-    classifier()  # from the user's state folder, where it is kept
     with TemporaryDirectory() as name, patch.dict(os.environ, VIBDOC_HOME=str(Path(name, "home"))):
         write_text(manual := Path(name, "P-7 manual.md"), MANUAL)
         add_manual(manual)
