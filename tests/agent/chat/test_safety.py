@@ -250,3 +250,13 @@ def test_one_sound_point_does_not_pass_for_a_sound_machine(talk):
 )
 def test_what_is_told_in_passing_comes_before_what_is_asked(talk, message, first):
     assert talk("sound").ask(message).text.startswith(first)
+
+
+def test_a_file_to_put_beside_the_open_one_does_not_replace_it(talk):
+    chat = talk("pump")
+    chat.ask("Put this next to pump-before.npz and tell me what has moved.")
+    assert chat.focus.file.name == "pump.npz"
+
+
+def test_assumed_limits_do_not_pass_for_a_plants_own(talk):
+    assert talk("plant").ask("Zone and limits: what are the limits?").awaited == "asset"

@@ -97,6 +97,8 @@ def _step(call: Call, state: State, turn: Turn) -> Step:
         tags = pattern(ASSET_TAG).findall(call.asset or focus.asset or turn.names.machine)
         call = replace(call, arguments={"query": " ".join([call.arguments["query"], *tags])})
     whole = _case_for(call, focus, turn) if "case" in parameters_of(call.tool, injected=True) else None
+    if whole is None and call.tool == "find_zone" and focus.plant and not call.arguments:
+        raise MissingSettingError("", "asset")  # assumed limits would pass for the plant's own
     if whole is None:
         return Step(call, _invoked(call, batch=focus.plant))
     if call.tool == "write_report":

@@ -20,7 +20,10 @@ from vibdoc.recordings.settings import Settings
 from vibdoc.tools.points import narrowed
 
 MOST_UNDONE = 20
-_COMPARING = pattern(r"compar|against|versus|\bvs\b|\bthan\b|reference|baseline|differ|since|chang|earlier|previous")
+_COMPARING = pattern(
+    r"compar|against|versus|\bvs\b|\bthan\b|reference|baseline|differ|since|chang|earlier|previous|moved|overla[iy]"
+    r"|next to|beside|alongside|side by side"
+)
 _AS_BASELINE = pattern(rf"\bas (?:the |a )?(?:baseline|reference)|baseline (?:is|=|:) ?{STAND_IN}|--baseline")
 # A follow-up to one of these gives it another bearing or speed, and corrects nothing.
 _TAKING_VALUES = (*filter(is_calculator, TOOLS), "advise_on_running", "list_parts")
