@@ -135,6 +135,22 @@ def test_in_a_narrow_band_a_whole_row_of_tones_names_an_outer_race(motor):
     assert diagnose(wireless(recorded(sound() + lines({7: 0.55}) + tones)), machine=motor).fault_label == "outer_race"
 
 
+@pytest.mark.parametrize(("lines_kept", "is_alarm"), [(321, True), (1601, False)])
+def test_a_stated_velocity_counts_beside_a_spectrum_that_ends_below_its_band(motor, lines_kept, is_alarm):
+    taken = velocity_spectra(recorded(sound()))
+    (own,) = taken.spectra
+    cut = replace(own, hz=own.hz[:lines_kept], amplitudes=own.amplitudes[:lines_kept])
+    stated = (OverallValue("velocity", Quantity(14, "mm/s", "RMS")),)
+    assert diagnose(replace(taken, spectra=(cut,), overalls=stated), machine=motor).fault_label.is_alarm == is_alarm
+
+
+def test_a_meters_reading_of_next_to_nothing_is_a_standstill(motor):
+    readings = (
+        Recording((), 0.0, 1480, overalls=(OverallValue("v", Quantity(each, "mm/s", "RMS")),)) for each in (0.05, 0.2)
+    )
+    assert [diagnose(each, machine=motor).fault_label for each in readings] == ["stopped", "no_fault_seen"]
+
+
 def test_a_raised_floor_in_a_velocity_spectrum_suspects_wear(motor):
     floor = 0.9 * np.random.default_rng(1).standard_normal(len(TIME))
     verdict = diagnose(velocity_spectra(recorded(sound() + floor)), machine=motor)

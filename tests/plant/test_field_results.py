@@ -134,7 +134,9 @@ def test_a_first_run_takes_the_last_coefficients_that_fit_it(route):
 def test_a_certificate_names_the_directions_left_out_and_the_plants_unchecked_findings(route):
     add_round(route, 1, horizontal=1)
     route.plant.record("P-1", "add", found="rotor_bar", severity="moderate")
+    sound = recording({"MDE-H": signals.sound(1)}, rate=signals.RATE, rpm=1480)
+    assert vibdoc.field_test("accept", sound, limit_mm_s=50, plant=route.plant, asset="P-1").decision == "not judged"
     route.plant.record("P-1", "repair", found="rotor_bar")
-    sound = recording({"MDE-H": signals.sound(1)}, rpm=1480)
     said = str(vibdoc.field_test("accept", sound, limit_mm_s=50, plant=route.plant, asset="P-1"))
+    assert "is accepted" in said
     assert "directions: vertical and axial" in said and "no reading has checked: " in said

@@ -252,6 +252,11 @@ def test_a_collectors_envelope_is_the_level_of_the_fault_that_it_shows():
     assert [story(first, *each)[0].severity for each in later] == ["severe", "moderate"]
 
 
+def test_one_quiet_reading_does_not_clear_a_severe_bearing():
+    severe = seen(0, sign(OUTER, "severe"))
+    assert [stages(severe, *later)[0][1] for later in ([seen(30)], [seen(30), seen(60)])] == ["open", "cleared"]
+
+
 def test_a_meters_rough_bearing_takes_the_name_that_a_spectrum_gives_it():
     rough = seen(0, sign(Condition.ABNORMAL, suspect=LABELS["lubrication"]), level=6)
     assert stages(rough, seen(30, sign(OUTER), level=2)) == [(OUTER, "open")]

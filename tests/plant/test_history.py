@@ -245,18 +245,35 @@ def test_a_correction_that_names_no_file_is_an_error_and_loses_nothing(route):
     assert file in error and route.asset().label == OUTER
 
 
-def test_standby_rounds_in_two_forms_do_not_become_the_baseline(route):
+def add_spectra(route, rounds):
+    """Each round is the velocity and the envelope, as times the usual, and the envelope's unit and lines."""
     hz = np.arange(1601) * 0.625
-    for month, (shaking, ringing) in enumerate([(1, 1)] * 3 + [(0.42, 0.2)] * 3 + [(1, 1)] * 2, start=1):
+    for month, (shaking, ringing, unit, lines) in enumerate(rounds, start=1):
         floor = np.random.default_rng(month).rayleigh(0.002, (2, len(hz)))
         floor[0, 39:42] += [0.7, 1.4, 0.7]
-        for name, heights in (("Velocity (mm/s RMS)", shaking * floor[0]), ("Envelope (gE)", ringing * floor[1])):
+        forms = {"Velocity (mm/s RMS)": shaking * floor[0], f"Envelope ({unit})": ringing * floor[1, :lines]}
+        for name, heights in forms.items():
             file = route.folder / f"P-1_MDE_H_2024-{month:02}-05_{name[:3].lower()}.csv"
-            np.savetxt(file, np.c_[hz, heights], delimiter=",", header=f"Frequency (Hz),{name}", comments="")
+            table = np.c_[hz[: len(heights)], heights]
+            np.savetxt(file, table, delimiter=",", header=f"Frequency (Hz),{name}", comments="")
     assert not route.plant.add(route.folder, Settings(rpm=1500, bearing="6205")).errors
-    doubted = {each.time.month for each in route.plant.readings("P-1") if each.findings[0].label == "inconclusive"}
-    assert doubted == {4, 5, 6} and not route.plant.findings()
-    assert not any(each.in_baseline for each in route.plant.readings("P-1") if each.time.month in doubted)
+
+
+USUAL = [(1, 1, "gE", 1601)] * 3
+
+
+@pytest.mark.parametrize(("shaking", "months"), [(0.42, {4, 5, 6}), (1, set())], ids=["on standby", "greased"])
+def test_rounds_are_doubted_only_where_every_form_has_fallen(route, shaking, months):
+    add_spectra(route, USUAL + [(shaking, 0.25, "gE", 1601)] * 3)
+    doubted = [each for each in route.plant.readings("P-1") if each.findings[0].label == "inconclusive"]
+    assert {each.time.month for each in doubted} == months and len(doubted) == 2 * len(months)
+    assert not any(each.in_baseline for each in doubted)
+
+
+@pytest.mark.parametrize(("unit", "lines", "is_alarm"), [("gE", 801, True), ("gSE", 1601, False)])
+def test_an_envelope_compares_across_half_its_fmax_and_never_across_units(route, unit, lines, is_alarm):
+    add_spectra(route, USUAL + [(1, 9, unit, lines)] * 3)
+    assert any(each.label.is_alarm for each in route.plant.findings()) == is_alarm
 
 
 @pytest.mark.parametrize("gain", [0.1, 0.28])

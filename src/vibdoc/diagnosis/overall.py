@@ -19,7 +19,7 @@ from vibdoc.machine.limits import limits_for
 from vibdoc.recordings.measurement import Signal
 from vibdoc.recordings.profile import BANDS_HZ, ENVELOPE_ORDERS, NOMINAL_RPM, VELOCITY_ORDERS, Profile
 from vibdoc.table.gauge import Gauge, usual_g
-from vibdoc.table.thresholds import STOPPED_MM_S, STOPPED_SHARE, TONE_ALLOWANCE
+from vibdoc.table.thresholds import METER_NOISE_MM_S, STOPPED_MM_S, STOPPED_SHARE, TONE_ALLOWANCE
 
 # The band that a meter's overall velocity covers, by ISO 2954.
 METER_TOP_HZ = 1000.0
@@ -52,7 +52,8 @@ def judge_overalls(signal: Signal, baseline: Profile | None) -> Finding:
     before = baseline.indicators if baseline else {}
     rises = {name: value / before[name] for name, value in now.indicators.items() if before.get(name)}
     levels, sizes = Levels(rms=signal.overalls[0].level.as_rms()), {}
-    if max(rises.values(), default=1) < STOPPED_SHARE and now.indicators.get("velocity", 0) < STOPPED_MM_S:
+    has_fallen = max(rises.values(), default=1) < STOPPED_SHARE and now.indicators.get("velocity", 0) < STOPPED_MM_S
+    if has_fallen or (not rises and now.indicators.get("velocity", METER_NOISE_MM_S) < METER_NOISE_MM_S):
         reason = "The level is far below a running machine's."
         return Finding(Condition.STOPPED, Severity.UNKNOWN, reason, signal=signal, support=(levels,))
     if (velocity := now.indicators.get("velocity")) is not None:

@@ -8,7 +8,7 @@ from vibdoc.plant.past import BASELINE_READINGS, Past, Trace
 from vibdoc.plant.records import LEVEL_UNITS
 from vibdoc.recordings.history import BEARING_LEVEL, levels
 from vibdoc.recordings.temperatures import TEMPERATURE
-from vibdoc.table.thresholds import HARMLESS_MM_S, LASTING_RISE, TOO_QUIET
+from vibdoc.table.thresholds import HARMLESS_MM_S, LASTING_RISE, ON_STANDBY, TOO_QUIET
 
 SETTLED_READINGS = 3  # that show a new normal
 SETTLED_SPREAD = 1.3  # the largest of them over the smallest
@@ -39,14 +39,21 @@ def is_first_after_repair(trace: Trace, past: Past) -> bool:
     return past.repaired > past.epoch and not past.comparable(trace.conditions)
 
 
-def is_too_quiet(trace: Trace, past: Past) -> bool:
-    """As on standby beside its twin, or from a loose sensor. Such a reading could not have shown a fault."""
+def _shares_of_sound(trace: Trace, past: Past) -> list[float]:
     sound = [each for each in past.baseline_traces(trace.conditions) if not each.is_flagged]
     # Of two readings that disagree, either may be the wrong one.
-    if len(sound) < 2 or is_first_after_repair(trace, past):
-        return False
-    shares = _shares(trace, sound) or [1]
-    return max(shares) < QUIETER and min(shares) < TOO_QUIET
+    return [] if len(sound) < 2 or is_first_after_repair(trace, past) else _shares(trace, sound)
+
+
+def is_too_quiet(trace: Trace, past: Past) -> bool:
+    """As from a loose sensor or a wrong unit. Such a reading could not have shown a fault."""
+    return max(_shares_of_sound(trace, past), default=1) < TOO_QUIET
+
+
+def is_on_standby(forms: Sequence[Trace], past: Past) -> bool:
+    """Whether all that a round took at one point has fallen. Grease lowers only the ringing."""
+    shares = [share for trace in forms for share in _shares_of_sound(trace, past)]
+    return len(shares) > 1 and max(shares) < QUIETER and min(shares) < ON_STANDBY
 
 
 def is_climbing(trace: Trace, past: Past) -> bool:

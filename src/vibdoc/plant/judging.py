@@ -17,7 +17,14 @@ from vibdoc.diagnosis.sweep import SensorResult
 from vibdoc.machine.limits import limits_for
 from vibdoc.models.folder import Model, load_model
 from vibdoc.plant import outlook
-from vibdoc.plant.baselines import bearing_levels, is_too_quiet, joins_baseline, shows_new_normal, usual_levels
+from vibdoc.plant.baselines import (
+    bearing_levels,
+    is_on_standby,
+    is_too_quiet,
+    joins_baseline,
+    shows_new_normal,
+    usual_levels,
+)
 from vibdoc.plant.findings.subjects import is_echo
 from vibdoc.plant.learning.voting import Voter, is_voted
 from vibdoc.plant.past import Past, Trace
@@ -93,11 +100,11 @@ def judge(
     ]
     traces = [_trace(each, sensors[each.signal], start, in_walk=in_walk) for each in heard]
     placed = [sensors[each.signal] for each in heard]
-    # One form's doubt holds for the others that were taken at its point.
-    quiet = {sensor.key for sensor, trace in zip(placed, traces, strict=True) if is_too_quiet(trace, sensor.past)}
     results, judged = [], []
-    for result, sensor, whole_trace in zip(heard, placed, traces, strict=True):
-        own, trace = _doubted(result, whole_trace) if sensor.key in quiet else (result, whole_trace)
+    for result, sensor, taken in zip(heard, placed, traces, strict=True):
+        forms = [trace for other, trace in zip(placed, traces, strict=True) if other.key == sensor.key]
+        is_doubtful = is_too_quiet(taken, sensor.past) or is_on_standby(forms, sensor.past)
+        own, trace = _doubted(result, taken) if is_doubtful else (result, taken)
         forecast = _forecast(own, sensor, trace)
         results.append(_with_warning(own, forecast))
         judged.append(_judged(results[-1], result.profile, sensor, trace, forecast))

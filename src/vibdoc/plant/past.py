@@ -24,6 +24,7 @@ BASELINE_READINGS = 6
 LATEST_READINGS = 16
 LANDMARKS = 24  # the first readings of days, through which a logger's past reaches back for weeks
 LIKE_RATE = 1.3  # an overall acceleration depends on the bandwidth
+LIKE_ENVELOPE_FMAX = 2.1  # its noise grows with the root of its Fmax, which is less than a rise that counts
 
 
 class Conditions(NamedTuple):
@@ -34,6 +35,7 @@ class Conditions(NamedTuple):
     calibrated: bool
     form: str | None = ""  # "overall" or "envelope" where it is one, and None to stand for any
     fmax_hz: float = 0.0  # of a spectrum, where it was kept
+    envelope_unit: str = ""  # the collector's
 
     def in_any_form(self) -> "Conditions":
         """An overall velocity is the same measure, whether a meter or a waveform gave it."""
@@ -46,7 +48,9 @@ class Conditions(NamedTuple):
         like_speed = not (self.rpm and other.rpm) or abs(other.rpm / self.rpm - 1) <= LIKE_SPEED
         like_rate = max(self.rate_hz, other.rate_hz) <= LIKE_RATE * min(self.rate_hz, other.rate_hz)
         tops_hz = self.fmax_hz, other.fmax_hz
-        like_rate &= not all(tops_hz) or max(tops_hz) <= LIKE_RATE * min(tops_hz)
+        units = {self.envelope_unit, other.envelope_unit} - {""} if self.form == "envelope" else set()
+        most = LIKE_ENVELOPE_FMAX if self.form == "envelope" else LIKE_RATE
+        like_rate &= len(units) < 2 and (not all(tops_hz) or max(tops_hz) <= most * min(tops_hz))
         like_form = other.form != "envelope" if self.form is None else like_rate and self.form == other.form
         return like_speed and like_form and self.calibrated == other.calibrated
 
@@ -89,7 +93,7 @@ class Trace:
 
     @property
     def conditions(self) -> Conditions:
-        return Conditions(self.rpm, self.rate_hz, self.calibrated, self.form, self.fmax_hz)
+        return Conditions(self.rpm, self.rate_hz, self.calibrated, self.form, self.fmax_hz, self.envelope_unit)
 
     @property
     def motion(self) -> str:

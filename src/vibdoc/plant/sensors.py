@@ -80,6 +80,7 @@ def known_sensors(parts: Parts, pasts: Mapping[str, Past], directions: Mapping[s
         form = _form(signal)
         calibrated = bool(form) or is_motion(signal.channel.unit)
         fmax_hz = round(signal.exported.hz[-1]) if signal.exported else 0
-        conditions = Conditions(rpm, recording.rate_hz, calibrated, form, fmax_hz)
+        envelope_unit = (signal.channel.envelope and signal.channel.unit) or ""
+        conditions = Conditions(rpm, recording.rate_hz, calibrated, form, fmax_hz, envelope_unit)
         sensors[signal] = KnownSensor(sources[signal], key, name, past, conditions)
     return sensors

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vibdoc.core.errors import VibdocError
-from vibdoc.core.units import dimension_of, without_unit
+from vibdoc.core.units import Dimension, dimension_of, without_unit
 from vibdoc.machine.components import Machine, Sensor
 from vibdoc.machine.places import place_named, with_direction
 from vibdoc.recordings.history import History
@@ -52,11 +52,20 @@ class Signal:
     @property
     def stated_levels(self) -> dict[str, float]:
         """What came with it, and no waveform can give: its temperature, and a collector's overall envelope."""
-        envelopes = [each for each in self.recording.overalls if each.is_envelope]
-        own = [each for each in envelopes if each.sensor and channels_called([self.channel], each.sensor)]
-        own = own or [each for each in envelopes if not each.sensor]
+        own = self._stated(Dimension.ENVELOPE)
         levels = {TEMPERATURE: self.recording.temperature_c, "envelope": own[0].level.value if own else None}
         return {name: level for name, level in levels.items() if level is not None}
+
+    @property
+    def stated_velocity_mm_s(self) -> float:
+        """The overall RMS velocity that came with it, or 0."""
+        return next((each.level.as_rms().to("mm/s").value for each in self._stated(Dimension.VELOCITY)), 0.0)
+
+    def _stated(self, dimension: Dimension) -> list[OverallValue]:
+        """Those of its own channel, or else those of none."""
+        alike = [each for each in self.recording.overalls if dimension_of(each.level.unit) is dimension]
+        own = [each for each in alike if each.sensor and channels_called([self.channel], each.sensor)]
+        return own or [each for each in alike if not each.sensor]
 
     @property
     def point(self) -> str:

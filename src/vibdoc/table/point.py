@@ -18,7 +18,7 @@ from vibdoc.dsp.lines import HANN_BANDWIDTH_BINS, LineSpectra
 from vibdoc.dsp.spectra import Spectrum
 from vibdoc.dsp.speed import USUAL_MAINS_HZ, Speed
 from vibdoc.machine.components import Machine, MountedBearing, Shaft
-from vibdoc.machine.limits import Limits, limits_for
+from vibdoc.machine.limits import BAND_TOP_HZ, Limits, limits_for
 from vibdoc.recordings.checks import Problem
 from vibdoc.recordings.measurement import Signal
 from vibdoc.recordings.profile import BANDS_HZ, VELOCITY_ORDERS, Profile
@@ -209,7 +209,15 @@ class Point:
 
     @cached_property
     def velocity_level(self) -> float:
-        """In mm/s RMS, or with no unit in what compares with its like."""
+        """In mm/s RMS, or with no unit in what compares with its like.
+
+        A spectrum that ends below the standard's band cannot outweigh the sensor's own overall value.
+        """
+        is_partial = self.calibrated and self.signal.exported is not None and self.top_hz < BAND_TOP_HZ
+        return max(self._velocity_in_band, self.signal.stated_velocity_mm_s if is_partial else 0.0)
+
+    @property
+    def _velocity_in_band(self) -> float:
         (low_hz, high_hz), step_hz = self.velocity_band_hz, self.spectrum.step_hz
         if low_hz >= SLOW_HZ or conversion(self.unit, "mm/s").derivative >= 0:
             return self.level("mm/s", low_hz, high_hz)

@@ -4,7 +4,8 @@
 SIGNIFICANT_RISE = 2.5  # ISO 10816-1 spaces its zones by this factor, and calls such a change significant
 STEADY_RISE, NOTABLE_RISE = 1.4, 2.0  # our own: sound readings stay within the first, and hardly reach the second
 PART_RISE, PART_ALARM_RISE = 3.0, 6.0  # our own, for one line or band: it scatters more, and there are many
-TOO_QUIET = 1 / 3  # our own, of a level while all others have halved: no load takes a sound machine so low
+TOO_QUIET = 0.2  # our own, of all levels at once: no load or repair takes a sound machine so low
+ON_STANDBY = 1 / 3  # our own, of one level while the others have halved: its twin still shakes it
 SUSPECT_GAIN = 4.0  # our own, of all bands alike where there is no unit
 RESHAPED = 1.7  # our own: with another load, third octaves move against each other by 1.5 at most
 
@@ -38,6 +39,7 @@ SHAFT_ALERT, SHAFT_DANGER = 9000, 13_200
 
 # A running machine is louder than these, in g RMS, in mm/s RMS and as a share of its baseline. All are our own.
 STOPPED_G, STOPPED_MM_S, STOPPED_SHARE = 0.003, 0.3, 0.1
+METER_NOISE_MM_S = 0.1  # our own: the last digit of most meters
 
 # Times a danger limit, from which the machine must stop. Our own: the width of a whole zone of ISO 10816-1.
 STOP_FACTOR = 2.5

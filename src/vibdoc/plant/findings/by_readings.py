@@ -287,7 +287,8 @@ def _not_shown(track: Track, own: Showing, observations: Observations) -> Track:
     settled = _is_settled(track.clear_rounds, last, time)
     if track.closed:
         return replace(track, may_return=not (settled and (has_fallen or track.stage != Stage.DISMISSED)))
-    has_gone = settled or not own.sign.label.is_alarm or (time - last >= DAY and has_fallen)
+    may_go_at_once = has_fallen and not (is_bearing_damage(own.sign.label) and own.sign.severity == Severity.SEVERE)
+    has_gone = settled or not own.sign.label.is_alarm or (time - last >= DAY and may_go_at_once)
     if not has_gone or track.is_vouched_for:
         return track
     track = replace(track, stage=Stage.CLEARED, closed=time, may_return=own.sign.label.is_alarm and not settled)

@@ -19,6 +19,7 @@ from vibdoc.recordings.loading import read_with
 from vibdoc.recordings.measurement import sensors_in
 from vibdoc.recordings.settings import SETTINGS, Settings, Source
 from vibdoc.reports.cover import day_of
+from vibdoc.tools.field.acceptance import Acceptance
 from vibdoc.tools.field.balancing import SAME_SPEED, FirstRun
 from vibdoc.tools.field.gears import BEARING_FAULTS, TOOTH_FAULTS
 from vibdoc.tools.field.running import Outcome, run_test
@@ -88,7 +89,16 @@ def _with_note(outcome: Outcome, note: str) -> Outcome:
 
 def _with_unchecked(outcome: Outcome, plant: Plant, asset: str) -> Outcome:
     """A certificate says what the plant knows of the machine, and its own recordings may not have shown."""
-    alarms = (each for each in plant.findings(asset, closed=True) if each.label.is_alarm)
+    alarms = [each for each in plant.findings(asset, closed=True) if each.label.is_alarm]
+    if outcome.decision == "accepted" and any(each.is_open for each in alarms):
+        others = outcome.reply.statements
+        (given,) = (each for each in outcome.results if isinstance(each, Acceptance))
+        withheld = replace(
+            given, decision="not judged", reason="it has an alarm that is neither repaired nor dismissed"
+        )
+        outcome = replace(
+            outcome, reply=Reply(said(withheld) + [each for each in others if each.evidence is not given])
+        )
     unchecked = [each.label.phrase for each in alarms if each.is_open or each.stage == Stage.DONE]
     note = "The plant has findings that are open, or whose repair no reading has checked"
     return _with_note(outcome, f"{note}: {listed(unchecked)}.") if unchecked else outcome
