@@ -214,6 +214,30 @@ def test_what_is_only_weighed_checked_or_foreseen_is_not_found(said, true, false
     assert problem(true, VERDICT, Said(said)) is None and problem(false, VERDICT, Said(said))
 
 
+@dataclass(frozen=True)
+class Rise(Evidence):
+    kind = "rise"
+    rise: Quantity
+
+    def sentences(self):
+        yield "change", f"The overall acceleration is {self.rise} that of the baseline."
+
+
+@dataclass(frozen=True)
+class Overall(Evidence):
+    kind = "overall"
+    level: Quantity
+
+    def sentences(self):
+        yield "level", f"The velocity is {self.level}."
+
+
+def test_one_measurement_does_not_lend_its_figure_to_another():
+    evidence = VERDICT, Overall(mm_per_s(1.48)), Rise(Quantity(2.4, "times"))
+    assert not problem("The acceleration is 2.4 times that of the baseline.", *evidence)
+    assert problem("The velocity is 2.4 times that of the baseline.", *evidence)
+
+
 def test_a_chain_of_statements_holds_where_each_does():
     said = Said("Check the flap for rust. Added oil quietens it only for a while.")
     assert problem("Check the flap for rust; added oil quietens it only for a while.", VERDICT, said) is None

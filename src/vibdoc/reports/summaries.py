@@ -237,7 +237,5 @@ class History(Evidence):
         yield "history", f"{span}, the indicator {quoted(self.indicator)} went from {self.first} to {self.last}."
         if self.days_to_limit and self.days_to_limit[1].value > 0:
             low, likely, high = self.days_to_limit
-            yield (
-                "history",
-                f"At this rate it reaches its limit of {self.limit} in about {likely} days ({low} to {high}).",
-            )
+            days = f"{likely} day{'' if likely.value == 1 else 's'}"
+            yield "history", f"At this rate it reaches its limit of {self.limit} in about {days} ({low} to {high})."

@@ -203,7 +203,7 @@ class ClauseCheck:
         if not figures or "%" in units or any(map(_is_count, figures)):
             return False
         item -= _REPEATING if "hz" in units else frozenset()
-        pairs = ((finding, other) for finding, other in permutations(self._measured, 2) if not other.findings)
+        pairs = ((one, other) for one, other in permutations(self._measured, 2) if one.findings and not other.findings)
         return any(self._observes_as(together(*pair), item) for pair in pairs if item & pair[1].content)
 
     def _observes_as(self, ground: Ground, item: Tokens) -> bool:
