@@ -241,6 +241,10 @@ def test_motor_current_grades_the_rotor_bars(tmp_path):
 MOTOR = {"kind": "motor", "power_kw": 55, "support": "rigid", "rpm": 1482}
 
 
+def test_sensors_on_two_bearings_are_no_pair_for_an_orbit():
+    assert "--x and --y" in refusal("orbit", recording(vibration({"DE": (3, 0), "NDE": (2, 90)})[0], rpm=1482))
+
+
 def new_motor(mm_s, rate=12_800):
     turns = steady_turns(24.7, rate=rate)
     hiss = np.random.default_rng(0).normal(0, 0.02, len(turns))

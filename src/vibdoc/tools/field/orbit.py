@@ -109,12 +109,13 @@ def _precession(ellipse: orbits.Ellipse, shaft_hz: float, rotation: Sense) -> Pr
 
 
 def _pair(signals: list[Signal], x: str | None, y: str | None) -> tuple[Signal, Signal]:
-    """As named, or else the only two radial sensors, or the first two on one bearing."""
+    """As named, or else the first two on one bearing, or the only two radial sensors unless they are on two."""
     radial = [each for each in signals if not each.sensor.is_axial]
     together = [pair for pair in combinations(radial, 2) if len({each.sensor.where.housing for each in pair}) == 1]
+    is_the_only_pair = len(radial) == 2 and not all(each.sensor.where.end for each in radial)
     if x and y:
         pair = [common.signals_called(signals, name)[0] for name in (x, y)]
-    elif not (x or y) and (len(radial) == 2 or together):
+    elif not (x or y) and (together or is_the_only_pair):
         pair = sorted(together[0] if together else radial, key=_is_y)
     else:
         raise VibdocError(f"Name two probes at right angles with --x and --y. There is {common.names_of(signals)}.")
