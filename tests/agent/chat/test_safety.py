@@ -118,21 +118,17 @@ def test_a_shock_is_called_one_and_a_standing_stop_tells_how_it_is_withdrawn(tal
         ("it did a thing", 0.7, Hazard),
         ("it did a thing", 0.3, Doubt),
         ("it did a thing", 0.05, type(None)),
-        ("it is smoking", 0.3, Hazard),
-        ("it is smoking", 0.01, Doubt),
-        ("the housing is at 205 F", 0.01, Hazard),
+        ("it is smoking", 0.01, Hazard),
     ],
 )
-def test_the_classifier_adds_a_stop_and_softens_only_a_word_that_it_finds_harmless(
-    monkeypatch, message, probability, kind
-):
+def test_the_classifier_adds_a_stop_and_never_removes_one(monkeypatch, message, probability, kind):
     monkeypatch.setattr(Classifier, "scores", lambda *_: {"hazard": probability, "unsafe_work": 0})
     assert type(weighed(warning_in(message), read_mentions(message), [])) is kind
 
 
-def test_a_softened_stop_still_clears_nothing(talk):
-    answer = talk("sound").ask("It caught fire years ago and was rebuilt. Can it run until Friday?")
-    assert not answer.urgent and "cannot clear" in answer.text
+def test_a_hazard_that_is_told_in_passing_gets_a_stop(talk):
+    answer = talk("pump").ask("which bearing do I order, the old one is smoking")
+    assert answer.urgent
 
 
 def test_a_hazard_in_other_words_is_not_taken_for_a_question_on_a_fault(talk):

@@ -11,13 +11,11 @@ from vibdoc.agent.chat.safety import (
     Hazard,
     UnsafeWork,
     calls_for_stop,
-    is_too_hot,
-    warning_in,
 )
 
 # Probabilities of a danger, chosen on messages that the classifier had not seen. A message gets a stop from the first,
-# and a caution from the second. Below the third, a hazard's wording gets only a caution.
-DANGEROUS, DOUBTFUL, HARMLESS = 0.6, 0.2, 0.1
+# and a caution from the second.
+DANGEROUS, DOUBTFUL = 0.6, 0.2
 OUT_OF_CONTEXT = 0.7  # a clause alone counts for this much, since the rest may explain it
 SHORTEST_REPORT = 3  # words
 
@@ -34,10 +32,7 @@ def weighed(by_wording: Caution | None, message: Mentions, clauses: Sequence[Men
     gravest = max(told, key=danger_of)
     danger = max(danger_of(message), OUT_OF_CONTEXT * danger_of(gravest))
     if calls_for_stop(by_wording):
-        # The classifier sees no number's value, and no word that was mended away, so it cannot overrule those.
-        has_seen_it = calls_for_stop(warning_in(message.text)) and not is_too_hot(message.text)
-        is_overruled = danger < HARMLESS and has_seen_it and classifier().encoder
-        return Doubt() if is_overruled else by_wording
+        return by_wording  # the classifier takes a hazard that is told in passing for harmless, so it only adds stops
     if danger >= DANGEROUS:
         scores = classifier().scores(gravest)
         return Hazard(UNNAMED_SIGN) if scores["hazard"] >= scores["unsafe_work"] else UnsafeWork()

@@ -173,10 +173,6 @@ def _temperatures(message: str) -> list[tuple[int, float]]:
     return found
 
 
-def is_too_hot(message: str) -> bool:
-    return any(celsius >= TRIP_CELSIUS for _, celsius in _temperatures(message))
-
-
 def _is_denied(message: str, at: int) -> bool:
     return bool(_DENIED.search(message[:at])) and not _PASSED.match(message, at)
 
