@@ -124,7 +124,8 @@ def _outweighs(other: Comb, best: Comb, shaft_hz: float) -> bool:
     """An inner race defect that strikes only in the load zone has sidebands as tall as its own lines."""
     apart = (other.hz - best.hz) / shaft_hz
     own_sideband = best.label == INNER and abs(apart - round(apart)) < 0.035
-    return _multiple(other, best) is None and other.strength > (2 if own_sideband else 1.15) * best.strength
+    is_its_harmonic = best.strength > 0 and _multiple(other, best) is not None  # an empty comb lies anywhere
+    return not is_its_harmonic and other.strength > (2 if own_sideband else 1.15) * best.strength
 
 
 def _carrier_of(spectra: LineSpectra, comb: Comb, shaft_hz: float) -> Comb | None:

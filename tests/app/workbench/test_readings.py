@@ -141,15 +141,17 @@ def test_no_form_of_the_faulty_point_itself_is_an_echo(served, tmp_path):
     assert "shape echo" not in served.client.get("/machine?name=M-1").text
 
 
-def test_a_belt_fans_report_has_the_fans_speed_and_marks_the_rate_that_was_measured(served, tmp_path):
+@pytest.mark.parametrize(("share", "is_off"), [(0.967, True), (19 / 20, False)], ids=["off", "a roller fewer"])
+def test_a_belt_fans_report_has_the_fans_speed_and_marks_the_rate_that_was_measured(served, tmp_path, share, is_off):
     (tmp_path / "fan.toml").write_text(FAN.replace("6205", "22216"))
-    rate_hz = from_catalogue("22216").neighbours[0].bpfo * SHAFT_HZ / 2  # a roller more or fewer than estimated
+    rate_hz = share * from_catalogue("22216").bpfo * SHAFT_HZ / 2
     cells, comb = {"machine": "fan.toml", "point": "fan DE H"}, {n * rate_hz: 0.7 / n for n in (1, 2, 3, 4)}
     add_spectrum(served, tmp_path, "Velocity (mm/s)", 1, {n * SHAFT_HZ / 2: 0.8 / n for n in (1, 2, 3)}, **cells)
     reading = add_spectrum(served, tmp_path, "Envelope (gE)", 1, comb, **cells)
     page = text_of(first_page(served, reading))
     assert re.search(r"Speed 7[34]\S+ rpm \(fan\)", page) and "H horizontal" not in page
-    assert re.search(r"rate lies [3-9]\S*% \w+ the calculated BPFO", page)
+    assert "Outer race defect" in page
+    assert bool(re.search(r"rate lies [3-9]\S*% \w+ the calculated BPFO", page)) == is_off
     reply = served.client.get(f"/readings/{reading}/spectrum?view=envelope").json()
     shown = {mark["name"]: mark["at"] for mark in reply["chart"]["marks"] if mark["shown"]}
     assert shown == pytest.approx({"BPFO": rate_hz, "fan 1×": SHAFT_HZ / 2}, rel=0.005)
