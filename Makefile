@@ -9,7 +9,9 @@ REAL ?= $(addprefix ../shared/data/,cwru cwru-large hit-mfs ims uestc spectraque
 demo: .venv/installed
 	$(BIN)/vibdoc demo
 
+# The tests start vibdoc hundreds of times, also where Python is told to keep no bytecode.
 test: .venv/installed
+	$(BIN)/python -m compileall -q src
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
